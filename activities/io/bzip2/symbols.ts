@@ -1,0 +1,136 @@
+import { type BitReader, peek } from './bits.js';
+import { MAX_BLOCK_BYTES } from './format.js';
+import * as huffman from './huffman.js';
+
+const GROUP_SYMBOLS = 50;
+const MAX_SELECTORS = 32_767;
+const TOO_LONG = 'a block is longer than the format allows';
+
+// V8 folds a module's own constants into compiled code, but loads imports and exports on every use.
+const { lookup, LOOKUP_BITS, LENGTH_BITS, LENGTH_MASK } = huffman;
+
+/** A block's Burrows-Wheeler column, kept as runs of one byte. Valid until the next block is read. */
+export interface Column {
+  /** Each is `length << 8 | byte`. */
+  runs: Int32Array;
+  /** How often each byte occurs. */
+  counts: Int32Array;
+  length: number;
+}
+
+const selectors = new Uint8Array(MAX_SELECTORS);
+const runs = new Int32Array(MAX_BLOCK_BYTES + GROUP_SYMBOLS + 1);
+const counts = new Int32Array(256);
+/** The move-to-front list, four bytes a word with the front in the low byte. */
+const recent = new Int32Array(64);
+
+/** Reads a block from its byte map to its end-of-block symbol. */
+export function readColumn(bits: BitReader): Column {
+  const symbolCount = readByteMap(bits) + 2;
+  const tableCount = bits.read(3);
+  if (tableCount < 2 || tableCount > huffman.MAX_TABLES) {
+    throw bits.damage('a block has an impossible number of Huffman tables');
+  }
+  const selectorCount = readSelectors(bits, tableCount);
+  for (let table = 0; table < tableCount; table++) huffman.readTable(bits, table, symbolCount);
+  const runCount = readRuns(bits, selectorCount, symbolCount - 1);
+  undoMoveToFront(runCount);
+  const length = counts.reduce((sum, count) => sum + count);
+  if (length > MAX_BLOCK_BYTES) throw bits.damage(TOO_LONG);
+  return { runs: runs.subarray(0, runCount), counts, length };
+}
+
+/** Starts the move-to-front list with the bytes that the block uses, and returns their number. */
+function readByteMap(bits: BitReader): number {
+  recent.fill(0);
+  let used = 0;
+  const rows = bits.read(16);
+  for (let row = 0; row < 16; row++) {
+    const cells = rows & (0x8000 >> row) ? bits.read(16) : 0;
+    for (let cell = 0; cell < 16; cell++) {
+      if (!(cells & (0x8000 >> cell))) continue;
+      recent[used >> 2]! |= (row * 16 + cell) << ((used & 3) * 8);
+      used++;
+    }
+  }
+  if (used === 0) throw bits.damage('a block uses no bytes');
+  return used;
+}
+
+/** Reads which table each group of symbols uses. Some encoders write more selectors than there are groups. */
+function readSelectors(bits: BitReader, tableCount: number): number {
+  const count = bits.read(15);
+  const order = [0, 1, 2, 3, 4, 5];
+  for (let group = 0; group < count; group++) {
+    let rank = 0;
+    while (bits.read(1)) {
+      if (++rank === tableCount) throw bits.damage('a selector names no Huffman table');
+    }
+    const table = order[rank]!;
+    for (; rank > 0; rank--) order[rank] = order[rank - 1]!;
+    order[0] = selectors[group] = table;
+  }
+  return count;
+}
+
+/**
+ * Fills `runs` with `length << 8 | rank` and returns their number. Symbols 0 and 1 are digits that lengthen the
+ * current run, and any other starts a new one. Which comes next is unpredictable, so masks stand in for a branch.
+ */
+function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): number {
+  const { view } = bits;
+  let last = 0;
+  let run = 0;
+  let digitShift = 8;
+  runs[0] = 0;
+  for (let group = 0; group < selectorCount && last <= MAX_BLOCK_BYTES; group++) {
+    bits.refill();
+    const table = selectors[group]!;
+    const slots = table << LOOKUP_BITS;
+    let cursor = bits.cursor | 0;
+    for (let left = GROUP_SYMBOLS; left > 0; left--) {
+      let code = lookup[slots | (peek(view, cursor) >>> (32 - LOOKUP_BITS))]!;
+      if (code === 0) {
+        code = huffman.decodeRare(bits, cursor, table) | 0;
+        if (code >> LENGTH_BITS === endSymbol) {
+          bits.cursor = cursor + (code & LENGTH_MASK);
+          return last + 1;
+        }
+      }
+      cursor = (cursor + (code & LENGTH_MASK)) | 0;
+      const symbol = code >> LENGTH_BITS;
+      const isDigit = (symbol - 2) >> 31;
+      run = ((run + ((symbol + 1) << digitShift)) & isDigit) | ((symbol + 255) & ~isDigit);
+      digitShift = (((digitShift - 7) & isDigit) + 8) | 0;
+      last = (last + 1 + isDigit) | 0;
+      runs[last] = run;
+      if (digitShift > 28) throw bits.damage(TOO_LONG);
+    }
+    bits.cursor = cursor;
+  }
+  throw bits.damage('a block has no end');
+}
+
+/** Replaces each run's rank by its byte, and counts the bytes. A count stops growing once it is too large. */
+function undoMoveToFront(runCount: number): void {
+  counts.fill(0);
+  for (let index = 0; index < runCount; index++) {
+    const run = runs[index]!;
+    const word = (run & 255) >> 2;
+    const shift = (run & 3) << 3;
+    const found = recent[word]!;
+    const byte = (found >>> shift) & 255;
+    let carry = byte;
+    for (let before = 0; before < word; before++) {
+      const four = recent[before]!;
+      recent[before] = (four << 8) | carry;
+      carry = four >>> 24;
+    }
+    const kept = -256 << shift;
+    recent[word] = (found & kept) | (((found << 8) | carry) & ~kept);
+    runs[index] = (run & -256) | byte;
+    const count = (counts[byte]! + (run >> 8)) | 0;
+    counts[byte] = count;
+    if (count >> 24) return;
+  }
+}
