@@ -45,6 +45,14 @@ export class Random {
     const normal = Math.sqrt(-2 * Math.log(1 - this.fraction())) * Math.cos(2 * Math.PI * this.fraction());
     return Math.round(mean * Math.exp(spread * normal - spread ** 2 / 2));
   }
+
+  /** `count` uniform whole numbers from `from` to `to` in ascending order, drawn without holding them. */
+  *ascending(count: number, from: number, to: number): Generator<number> {
+    for (let left = count, at = from; left > 0; left--) {
+      at += (to + 1 - at) * (1 - this.fraction() ** (1 / left));
+      yield Math.min(to, Math.floor(at));
+    }
+  }
 }
 
 export function times<T>(count: number, make: (index: number) => T): T[] {

@@ -137,14 +137,6 @@ function* warEdits(random: Random, start: Content): Generator<Edit, never> {
   }
 }
 
-/** Ascending times of `count` edits, drawn one at a time so that a long history is never held. */
-function* editTimes(random: Random, count: number, from: number, to: number): Generator<number> {
-  for (let left = count, at = from; left > 0; left--) {
-    at += (to - at) * (1 - random.fraction() ** (1 / left));
-    yield Math.floor(at);
-  }
-}
-
 /** One page's edits with their times. Some pages have one busy day, and half of those days are wars. */
 function* history(random: Random): Generator<[Edit, number]> {
   const count = Math.max(1, random.skewed(38, 1.4));
@@ -154,7 +146,7 @@ function* history(random: Random): Generator<[Edit, number]> {
   let edits = ordinaryEdits(random, firstContent(random));
   let position = 0;
   let notBefore = created;
-  for (const drawn of editTimes(random, count, created, LAST_SECOND)) {
+  for (const drawn of random.ascending(count, created, LAST_SECOND)) {
     const at = Math.max(drawn, Math.floor(notBefore));
     let edit = edits.next().value;
     // The real file is in id order, and its clock sometimes steps back.
@@ -163,7 +155,7 @@ function* history(random: Random): Generator<[Edit, number]> {
 
     const busyEdits = (random.chance(0.5) ? warEdits : ordinaryEdits)(random, edit.content);
     const endOfDay = at - (at % DAY) + DAY - 1;
-    for (notBefore of editTimes(random, random.between(12, 60), at, endOfDay)) {
+    for (notBefore of random.ascending(random.between(12, 60), at, endOfDay)) {
       edit = busyEdits.next().value;
       yield [edit, notBefore];
     }
