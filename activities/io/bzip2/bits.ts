@@ -9,7 +9,7 @@ const LOOKAHEAD_BYTES = 256;
 /** Reads a file bit by bit, most significant first, through a small window. */
 export class BitReader {
   private readonly window = Buffer.allocUnsafe(WINDOW_BYTES + LOOKAHEAD_BYTES);
-  readonly view = new DataView(this.window.buffer, this.window.byteOffset, this.window.length);
+  readonly view = viewOf(this.window);
   /** The next bit, counted from the window's start so that hot loops stay within 32-bit integers. */
   cursor = 0;
   private windowStart = 0;
@@ -80,3 +80,5 @@ export class BitReader {
 
 /** The bits from `cursor` on, aligned to the top of a word. At least 25 are valid. */
 export const peek = (view: DataView, cursor: number): number => view.getInt32(cursor >>> 3) << (cursor & 7);
+
+export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -3,95 +3,134 @@ import type { Column } from './symbols.js';
 
 /*
  * Each row of the column links to the row of the byte before it in the text. Following the links one by one waits
- * for a cache miss on every byte. So the chain is cut at evenly spaced rows, several lanes walk one piece each at
- * the same time, and the pieces are put in order afterwards.
+ * for a cache miss on every byte. So the chain is cut at evenly spaced rows, sixteen lanes walk one piece each in
+ * step, and the pieces are put in order afterwards.
  */
 
 const LANES = 16;
-const PIECE_SHIFT = 10;
-const PIECE_MASK = (1 << PIECE_SHIFT) - 1;
-const MAX_PIECES = (MAX_BLOCK_BYTES >> PIECE_SHIFT) + 1;
-/** One piece can be the whole block. Pages that no lane reaches are never touched, and cost no memory. */
-const LANE_BYTES = MAX_BLOCK_BYTES;
+const PIECE_ROWS = 1024;
+const MAX_PIECES = Math.ceil(MAX_BLOCK_BYTES / PIECE_ROWS);
+/** One piece can be the whole block. As a rule only the top of a lane is touched, and the rest costs no memory. */
+const LANE_BYTES = MAX_BLOCK_BYTES + 64;
+const TEXT_START = LANES * LANE_BYTES;
+/** Links to itself, and so holds the lanes that have no piece left to walk. */
+const IDLE_ROW = MAX_BLOCK_BYTES + 8;
+const LONG_RUN = 128;
 
 /** For each row, `distance to the linked row << 8 | byte`, which is the same all along a run. */
-const links = new Int32Array(MAX_BLOCK_BYTES + 8);
+const links = new Int32Array(IDLE_ROW + 1);
 const nextRow = new Int32Array(256);
 
+/** The lanes, each filled from its top down, and then the text. One array, because `copyWithin` is cheap to call. */
+const bytes = new Uint8Array(TEXT_START + MAX_BLOCK_BYTES);
 const laneRow = new Int32Array(LANES);
-const laneCursor = new Int32Array(LANES);
 const lanePiece = new Int32Array(LANES);
-const walked = new Uint8Array(LANES * LANE_BYTES);
 
+const pieceRow = new Int32Array(MAX_PIECES);
+const pieceLink = new Int32Array(MAX_PIECES);
 const pieceStart = new Int32Array(MAX_PIECES);
 const pieceEnd = new Int32Array(MAX_PIECES);
 const pieceBefore = new Int32Array(MAX_PIECES);
 
-const text = Buffer.alloc(MAX_BLOCK_BYTES);
-
 /** Undoes the Burrows-Wheeler transform. The result is valid until the next call. */
 export function invert(column: Column, origin: number): Buffer {
   link(column);
-  walk(column.length, origin & PIECE_MASK);
-  return assemble(column.length, origin >> PIECE_SHIFT);
+  walk(cut(column.length, origin % PIECE_ROWS));
+  return assemble(column.length, Math.floor(origin / PIECE_ROWS));
 }
 
 function link({ runs, counts }: Column): void {
   for (let byte = 0, row = 0; byte < 256; row += counts[byte++]!) nextRow[byte] = row;
   let row = 0;
   for (let index = 0; index < runs.length; index++) {
-    const run = runs[index]!;
-    const byte = run & 255;
+    const byte = runs[index]! & 255;
+    const length = runs[index]! >> 8;
     const target = nextRow[byte]!;
     const entry = ((target - row) << 8) | byte;
-    const end = (row + (run >> 8)) | 0;
-    nextRow[byte] = target + (run >> 8);
-    // Writing past a short run is cheaper than a mispredicted branch, and the next run overwrites it.
-    do {
-      links[row] = links[row + 1] = links[row + 2] = links[row + 3] = entry;
-      links[row + 4] = links[row + 5] = links[row + 6] = links[row + 7] = entry;
-      row += 8;
-    } while (row < end);
+    const end = (row + length) | 0;
+    nextRow[byte] = target + length;
+    if (length > LONG_RUN) {
+      links.fill(entry, row, end);
+    } else {
+      // Writing past a short run is cheaper than a mispredicted branch, and the next run overwrites it.
+      do {
+        row &= 0xfffff;
+        links[row] = links[row + 1] = links[row + 2] = links[row + 3] = entry;
+        links[row + 4] = links[row + 5] = links[row + 6] = links[row + 7] = entry;
+        row += 8;
+      } while (row < end);
+    }
     row = end;
   }
 }
 
-/** Walks every piece. One starts at each row whose low bits are `phase`, and ends before the next such row. */
-function walk(length: number, phase: number): void {
-  const pieces = ((length - 1 - phase) >> PIECE_SHIFT) + 1;
-  let lanes = Math.min(LANES, pieces);
-  let started = 0;
-  for (let lane = 0; lane < lanes; lane++) {
-    laneCursor[lane] = (lane + 1) * LANE_BYTES;
-    startPiece(lane, started++, phase);
+/** Starts a piece at evenly spaced rows. A lane that runs into one is sent to the negative row `~piece`. */
+function cut(length: number, firstRow: number): number {
+  let piece = 0;
+  for (let row = firstRow; row < length; row += PIECE_ROWS, piece++) {
+    pieceRow[piece] = row;
+    pieceLink[piece] = links[row]!;
+    links[row] = (~piece - row) << 8;
   }
-  while (lanes > 0) {
-    for (let lane = 0; lane < lanes; lane++) {
-      const entry = links[laneRow[lane]!]!;
-      const row = (laneRow[lane]! + (entry >> 8)) | 0;
-      const cursor = (laneCursor[lane]! - 1) | 0;
-      walked[cursor] = entry;
-      laneCursor[lane] = cursor;
-      laneRow[lane] = row;
-      if ((row & PIECE_MASK) !== phase) continue;
-      pieceStart[lanePiece[lane]!] = cursor;
-      pieceBefore[lanePiece[lane]!] = row >> PIECE_SHIFT;
-      if (started < pieces) {
-        startPiece(lane, started++, phase);
-      } else {
-        lanes--;
-        laneRow[lane] = laneRow[lanes]!;
-        laneCursor[lane] = laneCursor[lanes]!;
-        lanePiece[lane] = lanePiece[lanes]!;
-      }
+  return piece;
+}
+
+function walk(pieces: number): void {
+  let depth = LANE_BYTES - 1;
+  let started = 0;
+  for (let lane = 0; lane < LANES; lane++) startPiece(lane, depth, started++, pieces);
+  while (started < pieces + LANES) {
+    depth = advance(depth);
+    for (let lane = 0; lane < LANES; lane++) {
+      if (laneRow[lane]! >= 0) continue;
+      pieceStart[lanePiece[lane]!] = lane * LANE_BYTES + depth + 1;
+      pieceBefore[lanePiece[lane]!] = ~laneRow[lane]!;
+      startPiece(lane, depth, started++, pieces);
     }
   }
 }
 
-function startPiece(lane: number, piece: number, phase: number): void {
-  laneRow[lane] = (piece << PIECE_SHIFT) | phase;
+/** Takes a piece's first step, or idles the lane when there are no more. */
+function startPiece(lane: number, depth: number, piece: number, pieces: number): void {
+  laneRow[lane] = IDLE_ROW;
+  if (piece >= pieces) return;
+  const at = lane * LANE_BYTES + depth;
+  bytes[at] = pieceLink[piece]!;
+  laneRow[lane] = pieceRow[piece]! + (pieceLink[piece]! >> 8);
   lanePiece[lane] = piece;
-  pieceEnd[piece] = laneCursor[lane]!;
+  pieceEnd[piece] = at + 1;
+}
+
+const step = (row: number, at: number): number => {
+  const entry = links[row]!;
+  bytes[at] = entry;
+  return (row + (entry >> 8)) | 0;
+};
+
+/** Steps all lanes until one has left its piece. Written out, because a loop over the lanes is far slower. */
+function advance(depth: number): number {
+  let rows: number;
+  do {
+    depth = (depth - 1) & 0xfffff;
+    rows =
+      (laneRow[0] = step(laneRow[0]!, depth + 0 * LANE_BYTES)) |
+      (laneRow[1] = step(laneRow[1]!, depth + 1 * LANE_BYTES)) |
+      (laneRow[2] = step(laneRow[2]!, depth + 2 * LANE_BYTES)) |
+      (laneRow[3] = step(laneRow[3]!, depth + 3 * LANE_BYTES)) |
+      (laneRow[4] = step(laneRow[4]!, depth + 4 * LANE_BYTES)) |
+      (laneRow[5] = step(laneRow[5]!, depth + 5 * LANE_BYTES)) |
+      (laneRow[6] = step(laneRow[6]!, depth + 6 * LANE_BYTES)) |
+      (laneRow[7] = step(laneRow[7]!, depth + 7 * LANE_BYTES)) |
+      (laneRow[8] = step(laneRow[8]!, depth + 8 * LANE_BYTES)) |
+      (laneRow[9] = step(laneRow[9]!, depth + 9 * LANE_BYTES)) |
+      (laneRow[10] = step(laneRow[10]!, depth + 10 * LANE_BYTES)) |
+      (laneRow[11] = step(laneRow[11]!, depth + 11 * LANE_BYTES)) |
+      (laneRow[12] = step(laneRow[12]!, depth + 12 * LANE_BYTES)) |
+      (laneRow[13] = step(laneRow[13]!, depth + 13 * LANE_BYTES)) |
+      (laneRow[14] = step(laneRow[14]!, depth + 14 * LANE_BYTES)) |
+      (laneRow[15] = step(laneRow[15]!, depth + 15 * LANE_BYTES));
+  } while (rows >= 0);
+  return depth;
 }
 
 /** Joins the pieces from the end of the text backwards. The links are a permutation, so they come round. */
@@ -99,12 +138,11 @@ function assemble(length: number, lastPiece: number): Buffer {
   let start = length;
   let piece = lastPiece;
   do {
-    const bytes = walked.subarray(pieceStart[piece], pieceEnd[piece]);
-    start -= bytes.length;
-    text.set(bytes, start);
+    start -= pieceEnd[piece]! - pieceStart[piece]!;
+    bytes.copyWithin(TEXT_START + start, pieceStart[piece]!, pieceEnd[piece]);
     piece = pieceBefore[piece]!;
   } while (piece !== lastPiece);
+  const text = Buffer.from(bytes.buffer, TEXT_START, length);
   // A periodic text comes round after one period.
-  if (start > 0) text.fill(text.subarray(start, length), 0, start);
-  return text.subarray(0, length);
+  return text.fill(text.subarray(start), 0, start);
 }

@@ -82,7 +82,6 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
   let last = 0;
   let run = 0;
   let digitShift = 8;
-  runs[0] = 0;
   for (let group = 0; group < selectorCount && last <= MAX_BLOCK_BYTES; group++) {
     bits.refill();
     const table = selectors[group]!;
@@ -90,6 +89,8 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
     let cursor = bits.cursor | 0;
     for (let left = GROUP_SYMBOLS; left > 0; left--) {
       let code = lookup[slots | (peek(view, cursor) >>> (32 - LOOKUP_BITS))]!;
+      // Stored a turn late: on some processors a load waits until the address of every earlier store is known.
+      runs[last] = run;
       if (code === 0) {
         code = huffman.decodeRare(bits, cursor, table) | 0;
         if (code >> LENGTH_BITS === endSymbol) {
@@ -103,7 +104,6 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
       run = ((run + ((symbol + 1) << digitShift)) & isDigit) | ((symbol + 255) & ~isDigit);
       digitShift = (((digitShift - 7) & isDigit) + 8) | 0;
       last = (last + 1 + isDigit) | 0;
-      runs[last] = run;
       if (digitShift > 28) throw bits.damage(TOO_LONG);
     }
     bits.cursor = cursor;
