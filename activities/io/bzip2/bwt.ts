@@ -15,7 +15,9 @@ const LANE_BYTES = MAX_BLOCK_BYTES + 64;
 const TEXT_START = LANES * LANE_BYTES;
 /** Links to itself, and so holds the lanes that have no piece left to walk. */
 const IDLE_ROW = MAX_BLOCK_BYTES + 8;
-const LONG_RUN = 128;
+const LONG_RUN = 256;
+/** Changes no index, but shows V8 that sums with it cannot overflow. */
+const INDEX_MASK = 2 ** 20 - 1;
 
 /** For each row, `distance to the linked row << 8 | byte`, which is the same all along a run. */
 const links = new Int32Array(IDLE_ROW + 1);
@@ -23,7 +25,8 @@ const nextRow = new Int32Array(256);
 
 /** The lanes, each filled from its top down, and then the text. One array, because `copyWithin` is cheap to call. */
 const bytes = new Uint8Array(TEXT_START + MAX_BLOCK_BYTES);
-const laneRow = new Int32Array(LANES);
+/** Given a buffer, because V8 keeps so small an array on its heap, where access is slower. */
+const laneRow = new Int32Array(new ArrayBuffer(LANES * 4));
 const lanePiece = new Int32Array(LANES);
 
 const pieceRow = new Int32Array(MAX_PIECES);
@@ -43,25 +46,26 @@ function link({ runs, counts }: Column): void {
   for (let byte = 0, row = 0; byte < 256; row += counts[byte++]!) nextRow[byte] = row;
   let row = 0;
   for (let index = 0; index < runs.length; index++) {
-    const byte = runs[index]! & 255;
     const length = runs[index]! >> 8;
-    const target = nextRow[byte]!;
-    const entry = ((target - row) << 8) | byte;
+    const entry = linkOfRun(row, runs[index]! & 255, length);
     const end = (row + length) | 0;
-    nextRow[byte] = target + length;
-    if (length > LONG_RUN) {
-      links.fill(entry, row, end);
-    } else {
-      // Writing past a short run is cheaper than a mispredicted branch, and the next run overwrites it.
-      do {
-        row &= 0xfffff;
-        links[row] = links[row + 1] = links[row + 2] = links[row + 3] = entry;
-        links[row + 4] = links[row + 5] = links[row + 6] = links[row + 7] = entry;
-        row += 8;
-      } while (row < end);
-    }
+    if (length > LONG_RUN) links.fill(entry, row, end);
+    else for (; row < end; row += 8) linkEight(row & INDEX_MASK, entry);
     row = end;
   }
+}
+
+/** Equal bytes keep their order when sorted, so a run takes the next free rows of its byte. */
+function linkOfRun(row: number, byte: number, length: number): number {
+  const target = nextRow[byte]!;
+  nextRow[byte] = target + length;
+  return ((target - row) << 8) | byte;
+}
+
+/** Writing past a short run is cheaper than a mispredicted branch, and the next run overwrites it. */
+function linkEight(row: number, entry: number): void {
+  links[row] = links[row + 1] = links[row + 2] = links[row + 3] = entry;
+  links[row + 4] = links[row + 5] = links[row + 6] = links[row + 7] = entry;
 }
 
 /** Starts a piece at evenly spaced rows. A lane that runs into one is sent to the negative row `~piece`. */
@@ -101,6 +105,7 @@ function startPiece(lane: number, depth: number, piece: number, pieces: number):
   pieceEnd[piece] = at + 1;
 }
 
+/** Must stay tiny, or V8 will not inline all sixteen calls. */
 const step = (row: number, at: number): number => {
   const entry = links[row]!;
   bytes[at] = entry;
@@ -109,27 +114,28 @@ const step = (row: number, at: number): number => {
 
 /** Steps all lanes until one has left its piece. Written out, because a loop over the lanes is far slower. */
 function advance(depth: number): number {
-  let rows: number;
+  const rows = laneRow;
+  let signs: number;
   do {
-    depth = (depth - 1) & 0xfffff;
-    rows =
-      (laneRow[0] = step(laneRow[0]!, depth + 0 * LANE_BYTES)) |
-      (laneRow[1] = step(laneRow[1]!, depth + 1 * LANE_BYTES)) |
-      (laneRow[2] = step(laneRow[2]!, depth + 2 * LANE_BYTES)) |
-      (laneRow[3] = step(laneRow[3]!, depth + 3 * LANE_BYTES)) |
-      (laneRow[4] = step(laneRow[4]!, depth + 4 * LANE_BYTES)) |
-      (laneRow[5] = step(laneRow[5]!, depth + 5 * LANE_BYTES)) |
-      (laneRow[6] = step(laneRow[6]!, depth + 6 * LANE_BYTES)) |
-      (laneRow[7] = step(laneRow[7]!, depth + 7 * LANE_BYTES)) |
-      (laneRow[8] = step(laneRow[8]!, depth + 8 * LANE_BYTES)) |
-      (laneRow[9] = step(laneRow[9]!, depth + 9 * LANE_BYTES)) |
-      (laneRow[10] = step(laneRow[10]!, depth + 10 * LANE_BYTES)) |
-      (laneRow[11] = step(laneRow[11]!, depth + 11 * LANE_BYTES)) |
-      (laneRow[12] = step(laneRow[12]!, depth + 12 * LANE_BYTES)) |
-      (laneRow[13] = step(laneRow[13]!, depth + 13 * LANE_BYTES)) |
-      (laneRow[14] = step(laneRow[14]!, depth + 14 * LANE_BYTES)) |
-      (laneRow[15] = step(laneRow[15]!, depth + 15 * LANE_BYTES));
-  } while (rows >= 0);
+    depth = (depth - 1) & INDEX_MASK;
+    signs =
+      (rows[0] = step(rows[0]!, depth + 0 * LANE_BYTES)) |
+      (rows[1] = step(rows[1]!, depth + 1 * LANE_BYTES)) |
+      (rows[2] = step(rows[2]!, depth + 2 * LANE_BYTES)) |
+      (rows[3] = step(rows[3]!, depth + 3 * LANE_BYTES)) |
+      (rows[4] = step(rows[4]!, depth + 4 * LANE_BYTES)) |
+      (rows[5] = step(rows[5]!, depth + 5 * LANE_BYTES)) |
+      (rows[6] = step(rows[6]!, depth + 6 * LANE_BYTES)) |
+      (rows[7] = step(rows[7]!, depth + 7 * LANE_BYTES)) |
+      (rows[8] = step(rows[8]!, depth + 8 * LANE_BYTES)) |
+      (rows[9] = step(rows[9]!, depth + 9 * LANE_BYTES)) |
+      (rows[10] = step(rows[10]!, depth + 10 * LANE_BYTES)) |
+      (rows[11] = step(rows[11]!, depth + 11 * LANE_BYTES)) |
+      (rows[12] = step(rows[12]!, depth + 12 * LANE_BYTES)) |
+      (rows[13] = step(rows[13]!, depth + 13 * LANE_BYTES)) |
+      (rows[14] = step(rows[14]!, depth + 14 * LANE_BYTES)) |
+      (rows[15] = step(rows[15]!, depth + 15 * LANE_BYTES));
+  } while (signs >= 0);
   return depth;
 }
 

@@ -52,8 +52,8 @@ function findRun(text: DataView, from: number, length: number): number {
 
 /** Skips words that cannot be part of a run: any four equal bytes include three that start at an even distance. */
 function skipPlain(text: DataView, from: number, end: number): number {
-  let at = from & 0xfffff;
-  for (; at < end; at = (at + 4) & 0xfffff) {
+  let at = from;
+  for (; at < end; at += 4) {
     const changes = text.getInt32(at, true) ^ text.getInt32(at + 1, true);
     if ((changes & 0xffff) === 0 || changes >>> 16 === 0) break;
   }

@@ -4,10 +4,11 @@ import * as huffman from './huffman.js';
 
 const GROUP_SYMBOLS = 50;
 const MAX_SELECTORS = 32_767;
+const MAX_RUN_DIGITS = 20;
 const TOO_LONG = 'a block is longer than the format allows';
 
-// V8 folds a module's own constants into compiled code, but loads imports and exports on every use.
-const { lookup, LOOKUP_BITS, LENGTH_BITS, LENGTH_MASK } = huffman;
+// V8 folds a module's own constants into compiled code, but loads imports on every use.
+const { LOOKUP_BITS, LENGTH_BITS, LENGTH_MASK } = huffman;
 
 /** A block's Burrows-Wheeler column, kept as runs of one byte. Valid until the next block is read. */
 export interface Column {
@@ -18,14 +19,19 @@ export interface Column {
   length: number;
 }
 
-const selectors = new Uint8Array(MAX_SELECTORS);
-const runs = new Int32Array(MAX_BLOCK_BYTES + GROUP_SYMBOLS + 1);
-const counts = new Int32Array(256);
-/** The move-to-front list, four bytes a word with the front in the low byte. */
-const recent = new Int32Array(64);
+/** Taken into locals ahead of each loop, which lets V8 compile the arrays' addresses and lengths in. */
+const scratch = {
+  lookup: huffman.lookup,
+  selectors: new Uint8Array(MAX_SELECTORS),
+  runs: new Int32Array(MAX_BLOCK_BYTES + GROUP_SYMBOLS + 1),
+  counts: new Int32Array(256),
+  /** The move-to-front list, four bytes a word with the front in the low byte. */
+  recent: new Int32Array(64),
+};
 
 /** Reads a block from its byte map to its end-of-block symbol. */
 export function readColumn(bits: BitReader): Column {
+  const { runs, counts } = scratch;
   const symbolCount = readByteMap(bits) + 2;
   const tableCount = bits.read(3);
   if (tableCount < 2 || tableCount > huffman.MAX_TABLES) {
@@ -42,6 +48,7 @@ export function readColumn(bits: BitReader): Column {
 
 /** Starts the move-to-front list with the bytes that the block uses, and returns their number. */
 function readByteMap(bits: BitReader): number {
+  const { recent } = scratch;
   recent.fill(0);
   let used = 0;
   const rows = bits.read(16);
@@ -59,6 +66,7 @@ function readByteMap(bits: BitReader): number {
 
 /** Reads which table each group of symbols uses. Some encoders write more selectors than there are groups. */
 function readSelectors(bits: BitReader, tableCount: number): number {
+  const { selectors } = scratch;
   const count = bits.read(15);
   const order = [0, 1, 2, 3, 4, 5];
   for (let group = 0; group < count; group++) {
@@ -78,6 +86,7 @@ function readSelectors(bits: BitReader, tableCount: number): number {
  * current run, and any other starts a new one. Which comes next is unpredictable, so masks stand in for a branch.
  */
 function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): number {
+  const { lookup, selectors, runs } = scratch;
   const { view } = bits;
   let last = 0;
   let run = 0;
@@ -87,8 +96,11 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
     const table = selectors[group]!;
     const slots = table << LOOKUP_BITS;
     let cursor = bits.cursor | 0;
+    let ahead = peek(view, cursor);
     for (let left = GROUP_SYMBOLS; left > 0; left--) {
-      let code = lookup[slots | (peek(view, cursor) >>> (32 - LOOKUP_BITS))]!;
+      let code = lookup[slots | (ahead >>> (32 - LOOKUP_BITS))]!;
+      // Loaded before the code's length is known, so that the two loads overlap.
+      ahead = peek(view, cursor) << (code & LENGTH_MASK);
       // Stored a turn late: on some processors a load waits until the address of every earlier store is known.
       runs[last] = run;
       if (code === 0) {
@@ -97,6 +109,7 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
           bits.cursor = cursor + (code & LENGTH_MASK);
           return last + 1;
         }
+        ahead = peek(view, cursor + (code & LENGTH_MASK));
       }
       cursor = (cursor + (code & LENGTH_MASK)) | 0;
       const symbol = code >> LENGTH_BITS;
@@ -104,15 +117,19 @@ function readRuns(bits: BitReader, selectorCount: number, endSymbol: number): nu
       run = ((run + ((symbol + 1) << digitShift)) & isDigit) | ((symbol + 255) & ~isDigit);
       digitShift = (((digitShift - 7) & isDigit) + 8) | 0;
       last = (last + 1 + isDigit) | 0;
-      if (digitShift > 28) throw bits.damage(TOO_LONG);
+      if (digitShift > 8 + MAX_RUN_DIGITS) {
+        bits.cursor = cursor;
+        throw bits.damage(TOO_LONG);
+      }
     }
     bits.cursor = cursor;
   }
   throw bits.damage('a block has no end');
 }
 
-/** Replaces each run's rank by its byte, and counts the bytes. A count stops growing once it is too large. */
+/** Replaces each run's rank by its byte, and counts the bytes. Stops before a count could overflow. */
 function undoMoveToFront(runCount: number): void {
+  const { runs, counts, recent } = scratch;
   counts.fill(0);
   for (let index = 0; index < runCount; index++) {
     const run = runs[index]!;
