@@ -128,7 +128,7 @@ describe('bzip2 ranges', () => {
     }
   });
 
-  it('rereads a unit that began at valid blocks hidden inside another', () => {
+  it('does not join a unit that began at valid blocks hidden inside another', () => {
     // Unused selectors can hold any bits that lack six ones in a row.
     let decoy = '111111';
     for (let attempt = 0; decoy.includes('111111'); attempt++) {
@@ -138,6 +138,12 @@ describe('bzip2 ranges', () => {
     const input = noise(5000);
     const file = addSelectors(compress(input), () => decoy);
     const [, hidden] = magicsIn(toBits(file));
-    assert.deepEqual(stitch(file, [5, (hidden >> 3) + 1]), { bytes: input, rereads: 1 });
+    const range = { start: 5, end: (hidden >> 3) + 1 };
+    const seam = { at: file.length * 8, crc: 0 };
+    const { span } = readUnit(fileOf(file), range);
+    assert.equal(span.first, hidden);
+    assert.equal(bzip2.join(PATH, seam, range, span), undefined);
+    assert.deepEqual(bzip2.join(PATH, seam, range, readUnit(fileOf(file), range, seam.at).span), seam);
+    assertBytes(decode(file), input);
   });
 });
