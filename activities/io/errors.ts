@@ -1,14 +1,34 @@
+// Errors cross threads and Temporal as plain data, so each class carries its name.
+
 /** A fault that only the user can mend. Its message names the cause and the next step; it is never retried. */
-export class UserError extends Error {}
+export class UserError extends Error {
+  override name = 'UserError';
+}
 
 /** The file is not of the kind that the reader takes. In a folder or glob it is skipped and listed. */
-export class WrongFormat extends UserError {}
+export class WrongFormat extends UserError {
+  constructor(
+    path: string,
+    readonly reason: string,
+    advice: string,
+  ) {
+    super(`Cannot read ${path}: ${reason}.\n${advice}`);
+  }
+}
 
 /** An input is no longer what the plan saw, so the stage plans again. */
-export class InputChanged extends UserError {}
+export class InputChanged extends Error {
+  override name = 'InputChanged';
+
+  constructor(what: string) {
+    super(`${what} keeps changing while it is read.\nWait until it is complete, then run the command again.`);
+  }
+}
 
 /** A fault that passes by itself. It is retried without limit, after `delayMs` where that is known. */
 export class PassingFault extends Error {
+  override name = 'PassingFault';
+
   constructor(
     message: string,
     readonly delayMs?: number,
@@ -17,6 +37,15 @@ export class PassingFault extends Error {
   }
 }
 
-export const errorCode = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | null)?.code;
+/** One record cannot be read. The message becomes the reject's reason. */
+export class BadRecord extends Error {}
 
-export const errorMessage = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const errorCode = (error: unknown): string | undefined =>
+  (error as NodeJS.ErrnoException | null)?.code;
+
+export const errorMessage = (error: unknown): string =>
+  error instanceof Error ? error.message : String(error);
+
+/** A user's value, short and escaped, for use in a message. */
+export const quoted = (value: string): string =>
+  JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);

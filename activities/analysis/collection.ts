@@ -1,0 +1,30 @@
+import { UserError } from '../io/errors.js';
+import { namesIn } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import { filesOf, type Table } from '../lake/table.js';
+
+export const collectionsOf = (lake: Lake, table: Table): string[] =>
+  namesIn(lake.path(table.name)).filter(
+    (name) => !name.startsWith('.') && filesOf(lake, table, name).length > 0,
+  );
+
+/** The one site or wiki to analyse. Ids and users mean different things in each, so they are never pooled. */
+export function chooseCollection(
+  lake: Lake,
+  table: Table,
+  wanted: string | undefined,
+  filledBy: string,
+): string {
+  const held = collectionsOf(lake, table);
+  const kind = table.collection!;
+  if (held.length === 0) {
+    throw new UserError(
+      `The table ${table.name} of the lake at ${lake.root} is empty.\nFill it first: npx start-workflow ${filledBy}`,
+    );
+  }
+  if (wanted ? held.includes(wanted) : held.length === 1) return wanted ?? held[0]!;
+  throw new UserError(
+    `The lake holds ${wanted ? `no ${kind} "${wanted}"` : `more than one ${kind}`}.\n` +
+      `Choose one with --${kind}: ${held.join(', ')}.`,
+  );
+}

@@ -1,0 +1,128 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from 'undici';
+import { errorMessage, PassingFault, UserError } from '../io/errors.js';
+import { VERSION } from '../io/package.js';
+import type { StepContext } from '../stage.js';
+import { Budget, userStateFolder } from './budget.js';
+
+/** Stands for the loopback stand-in in a sample run, whose port changes from run to run. */
+export const SAMPLE_API = 'synthetic:';
+
+const QUICK_RETRIES_MS = [50, 250];
+const LIMITS = {
+  connectTimeout: 8000,
+  headersTimeout: 15_000,
+  bodyTimeout: 15_000,
+  maxResponseSize: 64 << 20,
+};
+
+let proxied: Dispatcher | undefined;
+let direct: Dispatcher | undefined;
+
+export interface ApiOptions {
+  apiUrl: string;
+  requestsPerHour: number;
+}
+
+export interface Reply {
+  status: number;
+  /** Undefined where the body is not a JSON object. */
+  body?: Record<string, unknown>;
+}
+
+/** The reply is not what was asked for. Asking again may help. */
+export class BadReply extends Error {}
+
+function parseObject(text: string): Reply['body'] {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? (value as Reply['body']) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function retryAfterMs(header: string | null): number | undefined {
+  const ms = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
+  return Number.isNaN(ms) ? undefined : ms;
+}
+
+export class HnApi {
+  private constructor(
+    private readonly url: string,
+    private readonly budget: Budget,
+    private readonly dispatcher: Dispatcher,
+    private readonly context: Pick<StepContext, 'signal' | 'requests'>,
+  ) {}
+
+  static async open(context: StepContext<never>, { apiUrl, requestsPerHour }: ApiOptions): Promise<HnApi> {
+    const isSample = apiUrl === SAMPLE_API;
+    const url = isSample ? await context.sampleApi() : apiUrl;
+    const budget = new Budget(
+      isSample ? context.lake.path('_work', 'run') : userStateFolder(),
+      new URL(url),
+      requestsPerHour,
+    );
+    const dispatcher = isSample
+      ? (direct ??= new Agent(LIMITS))
+      : (proxied ??= new EnvHttpProxyAgent(LIMITS));
+    return new HnApi(url, budget, dispatcher, context);
+  }
+
+  /**
+   * Asks until `read` accepts the reply, which it refuses by throwing BadReply. After a few tries it throws
+   * PassingFault, and Temporal does the longer waiting. `patience` ends a wait for the budget, but no request.
+   */
+  async get<T>(path: string, read: (reply: Reply) => T, patience?: AbortSignal): Promise<T> {
+    const { signal } = this.context;
+    for (let attempt = 0; ; attempt++) {
+      await this.budget.take(patience ? AbortSignal.any([signal, patience]) : signal);
+      try {
+        return read(await this.send(path));
+      } catch (error) {
+        signal.throwIfAborted();
+        if (!(error instanceof BadReply)) throw error;
+        if (attempt === QUICK_RETRIES_MS.length) throw new PassingFault(`${this.url} ${error.message}`);
+        await sleep(QUICK_RETRIES_MS[attempt], undefined, { signal });
+      }
+    }
+  }
+
+  private async send(path: string): Promise<Reply> {
+    this.context.requests.count++;
+    const { status, headers, text } = await fetch(`${this.url}/${path}`, {
+      dispatcher: this.dispatcher,
+      signal: this.context.signal,
+      // A redirect is a captive portal's, and following it would be a request outside the budget.
+      redirect: 'manual',
+      headers: { 'user-agent': `threadmill/${VERSION}`, accept: 'application/json' },
+    })
+      .then(async (response) => ({
+        status: response.status,
+        headers: response.headers,
+        text: await response.text(),
+      }))
+      .catch((error: Error) => {
+        throw new BadReply(
+          `cannot be reached (${errorMessage(error.cause ?? error) || errorMessage(error)})`,
+        );
+      });
+
+    if (status === 429 || status === 403)
+      throw await this.budget.pause(status, retryAfterMs(headers.get('retry-after')));
+    return { status, body: parseObject(text) };
+  }
+
+  /** The body of a good reply. Only the API itself refuses in JSON; any other page comes from something in between. */
+  bodyOf({ status, body }: Reply): Record<string, unknown> {
+    if (status === 200 && body) return body;
+    if (status >= 400 && status < 500 && status !== 408 && body) {
+      const said = body.message ?? body.error ?? body;
+      throw new UserError(
+        `${this.url} refused a request with status ${status}: ${JSON.stringify(said).slice(0, 300)}\n` +
+          'What was fetched is kept. Check --api-url: it is what precedes /search_by_date.',
+      );
+    }
+    throw new BadReply(`answered ${status}${body ? '' : ' with a body that is not JSON'}`);
+  }
+}

@@ -1,0 +1,112 @@
+import { readFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import envPaths from 'env-paths';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { PassingFault } from '../io/errors.js';
+import { takeLock } from '../io/lock.js';
+import { isoTime } from '../io/time.js';
+
+const HOUR_MS = 3_600_000;
+/** A request may make up for being this late, so that timers do not waste quota and a long stop earns no burst. */
+const CATCH_UP_MS = 20;
+/** Requests reach the server less evenly than they leave. */
+const JITTER_MS = 2000;
+/** A longer pause is waited out by Temporal, so that it holds no activity slot. */
+const SHORT_PAUSE_MS = 1000;
+const FIRST_PAUSE_MS = 5000;
+const LONGEST_PAUSE_MS = 600_000;
+const STATE_BYTES = 256;
+
+interface State {
+  /** When the last request was due. */
+  last: number;
+  pausedUntil: number;
+  /** The status that caused the pause, and how long that was. */
+  pausedBy: number;
+  pauseMs: number;
+}
+
+const FRESH: State = { last: 0, pausedUntil: 0, pausedBy: 0, pauseMs: 0 };
+
+const queues = new Map<string, LimitFunction>();
+
+export const userStateFolder = (): string => envPaths('threadmill', { suffix: '' }).log;
+
+/** Paces all requests to one API host, across the runs, workers and lakes of this user, and across restarts. */
+export class Budget {
+  private readonly path: string;
+  private readonly intervalMs: number;
+
+  constructor(folder: string, api: URL, requestsPerHour: number) {
+    const port = api.port || (api.protocol === 'https:' ? 443 : 80);
+    this.path = join(folder, `requests-${api.hostname.replace(/[^\w.-]/g, '_')}-${port}.json`);
+    this.intervalMs = (HOUR_MS + JITTER_MS) / requestsPerHour;
+  }
+
+  /** Resolves when one request may be sent. Throws PassingFault during a long pause. */
+  async take(signal: AbortSignal): Promise<void> {
+    const queue = `${this.path} ${this.intervalMs}`;
+    if (!queues.has(queue)) queues.set(queue, pLimit(1));
+    await queues.get(queue)!(async () => {
+      signal.throwIfAborted();
+      for (let wait; (wait = await this.update((state, now) => this.claim(state, now))) > 0;) {
+        await sleep(Math.min(wait, 1000), undefined, { signal });
+      }
+    });
+  }
+
+  /** Stops all requests, for as long as the API asked, or else for longer each time. */
+  pause(status: number, retryAfterMs: number | undefined): Promise<PassingFault> {
+    return this.update((state, now) => {
+      // Requests that were already on their way say nothing new.
+      if (now >= state.pausedUntil) {
+        const isRepeat = now < state.pausedUntil + state.pauseMs + 2 * this.intervalMs;
+        state.pauseMs = isRepeat
+          ? Math.min(Math.max(2 * state.pauseMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS)
+          : FIRST_PAUSE_MS;
+      }
+      state.pausedUntil = Math.max(state.pausedUntil, now + (retryAfterMs ?? state.pauseMs));
+      state.pausedBy = status;
+      return pausedFault(state, now);
+    });
+  }
+
+  /** Takes the slot and returns 0, or returns how long to wait for it. */
+  private claim(state: State, now: number): number {
+    if (state.pausedUntil - now > SHORT_PAUSE_MS) throw pausedFault(state, now);
+    // The clock may have been set back.
+    state.last = Math.min(state.last, now);
+    const due = Math.max(state.last + this.intervalMs, state.pausedUntil);
+    if (due > now) return due - now;
+    state.last = Math.max(due, now - Math.min(CATCH_UP_MS, this.intervalMs / 4));
+    return 0;
+  }
+
+  /** Nothing awaits between lock and release, so the lock is held for microseconds. */
+  private async update<T>(change: (state: State, now: number) => T): Promise<T> {
+    const lock = await takeLock(this.path, { waitMs: 5000 });
+    if (!lock) throw new PassingFault(`A stopped process holds ${this.path}`);
+    try {
+      const state: State = {
+        ...FRESH,
+        ...(JSON.parse(readFileSync(lock.fd, 'utf8') || '{}') as Partial<State>),
+      };
+      const result = change(state, Date.now());
+      // One write of a fixed length, so that no kill leaves half a state.
+      writeSync(lock.fd, JSON.stringify(state).padEnd(STATE_BYTES), 0);
+      return result;
+    } finally {
+      lock.release();
+    }
+  }
+}
+
+function pausedFault({ pausedBy, pausedUntil }: State, now: number): PassingFault {
+  const until = isoTime(Math.ceil(pausedUntil / 1000) * 1000);
+  // Checked again soon, because Temporal's timers and this clock part ways when a laptop sleeps.
+  return new PassingFault(
+    `The API answered ${pausedBy}, so all requests pause until ${until}`,
+    Math.min(pausedUntil - now, 20_000),
+  );
+}

@@ -1,0 +1,107 @@
+import { UserError } from '../io/errors.js';
+import { BadReply, type HnApi } from './api.js';
+import { ITEM_TYPES, type Hit } from './hit.js';
+import type { TimeRange } from './ranges.js';
+
+/** No query reaches more hits than this, however it is paged. */
+export const HIT_CAP = 1000;
+
+/** These bound a unit's memory, and what a crash can cost. */
+const MOST_PAGES = 25;
+const MOST_MS = 12_000;
+
+/** A second in which some type has more items than a query can reach. */
+export interface Gap {
+  second: number;
+  types: string[];
+}
+
+export interface Walked extends TimeRange {
+  /** All hits from `from` to `to`, but for the gaps. */
+  hits: Hit[];
+  gaps: Gap[];
+}
+
+interface Page {
+  hits: Hit[];
+  /** Fewer hits than were asked for is the only proof that there are no more: `nbHits` is an estimate. */
+  isWhole: boolean;
+}
+
+const timeOf = (hit: Hit | null): number => Number(hit?.created_at_i ?? NaN);
+
+function search(api: HnApi, { from, to }: TimeRange, tags?: string, patience?: AbortSignal): Promise<Page> {
+  const query = new URLSearchParams({
+    numericFilters: `created_at_i>=${from},created_at_i<=${to}`,
+    hitsPerPage: String(HIT_CAP),
+    attributesToHighlight: 'none',
+    ...(tags && { tags }),
+  });
+  return api.get(
+    `search_by_date?${query.toString()}`,
+    (reply) => {
+      const { hits, hitsPerPage, message } = api.bodyOf(reply) as {
+        hits?: Hit[];
+        hitsPerPage?: unknown;
+        message?: unknown;
+      };
+      // Past its cap the API answers 200 with no hits, and only the message tells that from an empty window.
+      if (message) throw new BadReply(`answered ${JSON.stringify(message).slice(0, 120)}`);
+      if (!Array.isArray(hits)) throw new BadReply('answered without a list of hits');
+      const times = hits.map(timeOf).filter(Number.isFinite);
+      if (times.some((time, i) => time < from || time > (times[i - 1] ?? to))) {
+        throw new UserError(
+          'The API answered with hits out of order or outside the time range asked for, so nothing can be shown ' +
+            'complete.\nCheck --api-url: it must be the Hacker News Search API, or behave like it.',
+        );
+      }
+      const isWhole = hits.length < Math.min(HIT_CAP, Number(hitsPerPage) || HIT_CAP);
+      if (!isWhole && times.length === 0) throw new BadReply('answered with hits that have no created_at_i');
+      return { hits, isWhole };
+    },
+    patience,
+  );
+}
+
+/** Reads a second that fills a page by itself. Each item has one type, so each type gets the cap to itself. */
+async function crowdedSecond(
+  api: HnApi,
+  second: number,
+  seen: Hit[],
+): Promise<Pick<Walked, 'hits' | 'gaps'>> {
+  const hits = new Map(seen.map((hit) => [hit?.objectID ?? JSON.stringify(hit), hit]));
+  const types: string[] = [];
+  for (const type of ITEM_TYPES) {
+    const page = await search(api, { from: second, to: second }, type);
+    for (const hit of page.hits) hits.set(hit?.objectID ?? JSON.stringify(hit), hit);
+    if (!page.isWhole) types.push(type);
+  }
+  return { hits: [...hits.values()], gaps: types.length > 0 ? [{ second, types }] : [] };
+}
+
+/** Reads the newest seconds up to `range.to`, each of them whole. */
+async function step(api: HnApi, range: TimeRange, patience?: AbortSignal): Promise<Omit<Walked, 'to'>> {
+  const { hits, isWhole } = await search(api, range, undefined, patience);
+  if (isWhole) return { from: range.from, hits, gaps: [] };
+  const times = hits.map(timeOf).filter(Number.isFinite);
+  const oldest = times.at(-1)!;
+  if (oldest === times[0]) return { from: oldest, ...(await crowdedSecond(api, oldest, hits)) };
+  // The page may end in the middle of its oldest second, so that second is left to the next request.
+  const kept = hits.findIndex((hit) => timeOf(hit) === oldest);
+  return { from: oldest + 1, hits: hits.slice(0, kept), gaps: [] };
+}
+
+/** Walks back from the end of `range` for one unit's worth of requests. */
+export async function walk(api: HnApi, range: TimeRange): Promise<Walked> {
+  const patience = AbortSignal.timeout(MOST_MS);
+  const walked = { ...(await step(api, range)), to: range.to };
+  for (let pages = 1; walked.from > range.from && pages < MOST_PAGES && !patience.aborted; pages++) {
+    // What is in hand is worth keeping. A fault that lasts is met again by the unit that takes the rest.
+    const next = await step(api, { from: range.from, to: walked.from - 1 }, patience).catch(() => undefined);
+    if (!next) break;
+    walked.from = next.from;
+    walked.hits.push(...next.hits);
+    walked.gaps.push(...next.gaps);
+  }
+  return walked;
+}

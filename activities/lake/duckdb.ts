@@ -1,0 +1,69 @@
+import { DuckDBInstance, type DuckDBConnection } from '@duckdb/node-api';
+import { toJson, type Json } from './values.js';
+
+export interface DatabaseLimits {
+  threads: number;
+  memoryMbPerThread: number;
+}
+
+export type Database = <T>(use: (sql: Sql) => Promise<T>, signal?: AbortSignal) => Promise<T>;
+
+export interface Streamed {
+  columns: string[];
+  batches: AsyncIterable<Json[][]>;
+}
+
+/** One DuckDB connection. Its temporary tables end with it. */
+export class Sql {
+  private readonly cleanUps: (() => void)[] = [];
+
+  constructor(readonly connection: DuckDBConnection) {}
+
+  async run(text: string): Promise<void> {
+    await this.connection.run(text);
+  }
+
+  async all<Row>(text: string): Promise<Row[]> {
+    return (await this.connection.runAndReadAll(text)).convertRowObjects(toJson) as Row[];
+  }
+
+  /** For results of any size. The connection can do nothing else until the last batch is read. */
+  async stream(text: string): Promise<Streamed> {
+    const result = await this.connection.stream(text);
+    return { columns: result.deduplicatedColumnNames(), batches: result.yieldConvertedRows(toJson) };
+  }
+
+  onClose(cleanUp: () => void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
+  close(): void {
+    for (const cleanUp of this.cleanUps) cleanUp();
+    this.connection.closeSync();
+  }
+}
+
+export async function openDatabase(spillFolder: string, limits: DatabaseLimits): Promise<Database> {
+  const instance = await DuckDBInstance.create(':memory:', {
+    threads: String(limits.threads),
+    memory_limit: `${Math.max(2, limits.threads) * limits.memoryMbPerThread}MB`,
+    temp_directory: spillFolder,
+    autoinstall_known_extensions: 'false',
+    // Partitions are replaced under their names, and are seldom read twice.
+    enable_external_file_cache: 'false',
+  });
+  const database: Database = async (use, signal) => {
+    signal?.throwIfAborted();
+    const sql = new Sql(await instance.connect());
+    const interrupt = (): void => sql.connection.interrupt();
+    signal?.addEventListener('abort', interrupt);
+    try {
+      return await use(sql);
+    } finally {
+      signal?.removeEventListener('abort', interrupt);
+      sql.close();
+    }
+  };
+  await database((sql) => sql.run(`SET GLOBAL TimeZone = 'UTC'`));
+  return database;
+}

@@ -1,0 +1,16 @@
+import { readJson, remove, writeJson } from './files.js';
+import type { Lake } from './lake.js';
+
+const jobPath = (lake: Lake, key: string): string => lake.path('_work', 'jobs', `${key}.json`);
+
+/**
+ * When the unfinished job with this key began, which is now if there is none. A job outlives cancelled runs and
+ * Temporal's database, so that the same command goes on where it stopped and reports the counts of a clean run.
+ */
+export async function openJob(lake: Lake, key: string): Promise<number> {
+  const startedMs = readJson<number>(jobPath(lake, key)) ?? Date.now();
+  await writeJson(jobPath(lake, key), startedMs);
+  return startedMs;
+}
+
+export const closeJob = (lake: Lake, key: string): Promise<void> => remove(jobPath(lake, key));

@@ -1,0 +1,105 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, linkSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join, relative, resolve, sep } from 'node:path';
+import { errorCode, errorMessage, UserError } from '../io/errors.js';
+import type { Database, DatabaseLimits, Sql } from './duckdb.js';
+
+const FORMAT = 1;
+const MARKER = 'threadmill.json';
+const OWN_NAMES = /^(hn|so|wiki|text|rejects|_receipts|_analyses|_work|_temporal|threadmill\.json)$/;
+
+const DEFAULT_LIMITS: DatabaseLimits = {
+  threads: Math.min(availableParallelism(), 8),
+  memoryMbPerThread: 200,
+};
+
+/** A folder of tables, with the receipts and working files that keep them exact. */
+export class Lake {
+  private database?: Promise<Database>;
+
+  private constructor(
+    readonly root: string,
+    readonly id: string,
+    private readonly limits: DatabaseLimits,
+  ) {}
+
+  static exists(dataPath: string): boolean {
+    return existsSync(join(dataPath, MARKER));
+  }
+
+  static open(dataPath: string, limits = DEFAULT_LIMITS): Lake {
+    if (!Lake.exists(dataPath)) {
+      throw new UserError(
+        `There is no lake at ${resolve(dataPath)}.\nCheck --data-path, or fill one with npx start-workflow.`,
+      );
+    }
+    const root = realpathSync(dataPath);
+    const { format, id } = readMarker(join(root, MARKER));
+    if (format > FORMAT) {
+      throw new UserError(
+        `The lake at ${root} has format ${format}, and this threadmill knows ${FORMAT}.\nUpgrade threadmill.`,
+      );
+    }
+    return new Lake(root, id, limits);
+  }
+
+  static openOrCreate(dataPath: string): Lake {
+    if (!Lake.exists(dataPath)) createMarker(resolve(dataPath));
+    return Lake.open(dataPath);
+  }
+
+  /** A path inside the lake. No value from a workflow's input can lead out of it. */
+  path(...parts: string[]): string {
+    const path = join(this.root, ...parts);
+    if (parts.some((part) => part.split(/[/\\]/).includes('..'))) {
+      throw new UserError(`${parts.join('/')} is not a name inside the lake.`);
+    }
+    return path;
+  }
+
+  /** True for the lake's own files, which are never inputs. */
+  owns(path: string): boolean {
+    return OWN_NAMES.test(relative(this.root, path).split(sep)[0]!);
+  }
+
+  /** Runs `use` on a connection of its own, which `signal` interrupts. */
+  async sql<T>(use: (sql: Sql) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    // Loaded on first use: most commands never need DuckDB in their own process.
+    this.database ??= import('./duckdb.js').then(({ openDatabase }) =>
+      openDatabase(this.path('_work', `spill-${randomUUID()}`), this.limits),
+    );
+    return (await this.database)(use, signal);
+  }
+}
+
+function readMarker(path: string): { format: number; id: string } {
+  const text = readFileSync(path, 'utf8');
+  try {
+    const { format, id } = JSON.parse(text) as { format: number; id: string };
+    if (format > FORMAT || (format === FORMAT && /^[\w-]+$/.test(id ?? ''))) return { format, id };
+  } catch {
+    // Reported below, like a marker with the wrong fields.
+  }
+  throw new UserError(`${path} is damaged.\nRestore it, or delete it and run a workflow to write a new one.`);
+}
+
+function createMarker(root: string): void {
+  const draft = join(root, '_work', `${randomUUID()}.json`);
+  try {
+    mkdirSync(join(root, '_work'), { recursive: true });
+    writeFileSync(draft, `${JSON.stringify({ format: FORMAT, id: randomUUID() })}\n`, { flush: true });
+  } catch (error) {
+    throw new UserError(
+      `Cannot create a lake at ${root}: ${errorMessage(error)}.\nChoose another --data-path.`,
+    );
+  }
+  try {
+    // Unlike a rename, a link fails if another command got there first, so both end up with one id.
+    linkSync(draft, join(root, MARKER));
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  } finally {
+    rmSync(draft);
+  }
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { errorMessage, UserError } from '../io/errors.js';
+import type { Sql } from './duckdb.js';
+import type { Lake } from './lake.js';
+import { rejectsFile } from './rejects.js';
+import { fileList } from './sql.js';
+import { stagedRejects, stagedRows, type StagedUnit } from './staging.js';
+import { filesOf, tableFile, type MergedTable } from './table.js';
+
+/**
+ * What a partition holds of each input: its units below `through`, which brought `written` new keys. It is stored in
+ * the partition's footer and so commits with the rows. It is the only record of what is published.
+ */
+export type Ledger = Record<string, { through: number; written: number }>;
+
+export async function readLedgers(sql: Sql, paths: string[]): Promise<Map<string, Ledger>> {
+  const files = paths.filter((path) => existsSync(path));
+  if (files.length === 0) return new Map();
+  const footers = await sql
+    .all<{ file_name: string; ledger: string }>(
+      `SELECT file_name, decode(value) AS ledger FROM parquet_kv_metadata(${fileList(files)}) WHERE key = 'threadmill'`,
+    )
+    .catch((error: unknown) => {
+      if (!errorMessage(error).startsWith('Invalid Input')) throw error;
+      throw new UserError(
+        `A file of the lake is damaged: ${errorMessage(error).split('\n')[0]}\n` +
+          'Delete it, then run the commands that filled its table again.',
+      );
+    });
+  return new Map(footers.map((footer) => [footer.file_name, JSON.parse(footer.ledger) as Ledger]));
+}
+
+export const holds = (ledger: Ledger | undefined, unit: StagedUnit): boolean =>
+  (ledger?.[unit.input]?.through ?? 0) > unit.index;
+
+export const partitionsOf = (units: StagedUnit[]): string[] =>
+  [...new Set(units.flatMap((unit) => Object.keys(unit.partitions)))].sort();
+
+/** The units whose rows or rejects are neither staged nor published, as after someone deleted a table. */
+export async function lostUnits<Unit extends StagedUnit>(
+  lake: Lake,
+  table: MergedTable,
+  units: Unit[],
+): Promise<Unit[]> {
+  // Staged files go only after publishing, so looking at them first cannot miss a unit in between.
+  const unstaged = new Set(units.filter((unit) => !existsSync(stagedRows(lake, table, unit.stem))));
+  const files = partitionsOf([...unstaged]).map((name) => tableFile(lake, table, name));
+  const ledgers = files.length > 0 ? await lake.sql((sql) => readLedgers(sql, files)) : undefined;
+  const lostRows = (unit: Unit): boolean =>
+    unstaged.has(unit) &&
+    Object.keys(unit.partitions).some((name) => !holds(ledgers?.get(tableFile(lake, table, name)), unit));
+  const lostRejects = (unit: Unit): boolean =>
+    unit.rejected > 0 &&
+    !existsSync(stagedRejects(lake, table, unit.stem)) &&
+    !existsSync(rejectsFile(lake, table, unit));
+  return units.filter((unit) => lostRows(unit) || lostRejects(unit));
+}
+
+export interface Accounts {
+  read: number;
+  /** Keys that were new to the table. */
+  written: number;
+  duplicates: number;
+  rejected: number;
+}
+
+/** Accounts for every record of fully published inputs. */
+export async function accountFor(
+  lake: Lake,
+  table: MergedTable,
+  inputs: string[],
+  { rows, rejected }: { rows: number; rejected: number },
+): Promise<Accounts> {
+  const wanted = new Set(inputs);
+  let written = 0;
+  for (const ledger of (await lake.sql((sql) => readLedgers(sql, filesOf(lake, table)))).values()) {
+    for (const [input, entry] of Object.entries(ledger)) if (wanted.has(input)) written += entry.written;
+  }
+  return { read: rows + rejected, written, duplicates: rows - written, rejected };
+}

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import type { Sql } from './duckdb.js';
+import { fenced } from './fence.js';
+import { writeParquet } from './files.js';
+import type { Lake } from './lake.js';
+import { holds, readLedgers } from './ledger.js';
+import { identifier, scan } from './sql.js';
+import type { StagedUnit } from './staging.js';
+import { allColumns, parsePartition, tableFile, type MergedTable } from './table.js';
+
+/** Staged rows, each with a number of its own. */
+export const numbered = (files: string[]): string =>
+  `(SELECT *, (file_index::BIGINT << 32) + file_row_number AS _row FROM ${scan(files)})`;
+
+/** Rewrites one partition with the rows that `units` staged for it, which `incoming` holds, one row a key. */
+export function mergePartition(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  { partition, units, incoming }: { partition: string; units: StagedUnit[]; incoming: string },
+): Promise<void> {
+  const path = tableFile(lake, table, partition);
+  const { from, to } = parsePartition(partition);
+  const columns = Object.keys(allColumns(table)).map(identifier).join(', ');
+  const key = table.key.map(identifier).join(', ');
+
+  return fenced(lake, `${table.name}/${partition}`, async (draftFolder) => {
+    const ledger = (await readLedgers(sql, [path])).get(path) ?? {};
+    if (units.every((unit) => holds(ledger, unit))) return;
+
+    const stored = existsSync(path)
+      ? `UNION ALL SELECT *, NULL, -1 - file_row_number FROM ${scan([path])}`
+      : '';
+    const candidates = `(
+      SELECT ${columns}, _input, _row FROM ${incoming} WHERE ${identifier(table.key[0])} BETWEEN ${from} AND ${to}
+      ${stored})`;
+
+    const tallies = await sql.all<{ input: string | null; keys: number; repeated: number }>(`
+      SELECT input, count(*) AS keys, count_if(copies > 1) AS repeated
+      FROM (
+        SELECT count(*) AS copies, if(count(_input) = count(*), min(_input), NULL) AS input
+        FROM ${candidates} GROUP BY ${key})
+      GROUP BY input`);
+    for (const unit of units) {
+      const entry = (ledger[unit.input] ??= { through: 0, written: 0 });
+      entry.through = Math.max(entry.through, unit.index + 1);
+    }
+    for (const { input, keys } of tallies)
+      if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
+
+    let winners = candidates;
+    if (tallies.some(({ repeated }) => repeated > 0)) {
+      await sql.run(`CREATE OR REPLACE TEMP TABLE losers AS ${losers(table, candidates)}`);
+      winners = `${candidates} ANTI JOIN losers USING (_row)`;
+    }
+    await writeParquet(lake, sql, `SELECT ${columns} FROM ${winners} ORDER BY ${key}`, path, {
+      footer: ledger,
+      rowGroupRows: table.rowGroupRows,
+      draftFolder,
+    });
+  });
+}
+
+/** The numbers of the rows that lose their key. Only a few narrow values are sorted, never the rows themselves. */
+function losers(table: MergedTable, candidates: string): string {
+  const key = table.key.map(identifier).join(', ');
+  const columns = Object.keys(table.columns).map(identifier);
+  // The last two terms make the order total, so that the order of inputs never shows in the result.
+  const order = [
+    ...table.preference,
+    columns.map((column) => `(${column} IS NULL)::INT`).join(' + '),
+    `hash(${columns.join(', ')})`,
+  ];
+  return `
+    SELECT _row FROM ${candidates}
+    SEMI JOIN (SELECT ${key} FROM ${candidates} GROUP BY ALL HAVING count(*) > 1) USING (${key})
+    QUALIFY row_number() OVER (PARTITION BY ${key} ORDER BY ${order.join(', ')}) > 1`;
+}

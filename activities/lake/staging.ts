@@ -1,0 +1,108 @@
+import { existsSync, statSync } from 'node:fs';
+import { BadRecord } from '../io/errors.js';
+import { namesIn, remove, writeParquet } from './files.js';
+import type { Lake } from './lake.js';
+import { REJECTS_STAGED } from './rejects.js';
+import { RowBuffer } from './rows.js';
+import { identifier, literal } from './sql.js';
+import { partitionName, type Columns, type IdRange, type MergedTable, type Row } from './table.js';
+
+/** Small row groups let a publisher skip what belongs to other partitions. */
+const STAGED_ROW_GROUP = 8192;
+
+/** What a unit found. Part of its receipt. */
+export interface Yield {
+  rows: number;
+  rejected: number;
+  /** The sum of the last key column over the rows, modulo 2^48. */
+  idSum: number;
+  /** Rows for each partition touched. */
+  partitions: Record<string, number>;
+}
+
+/** A finished unit, as the publisher sees it. */
+export interface StagedUnit extends Yield {
+  /** The input's id, which gets the credit for new keys. */
+  input: string;
+  /** The unit's place in its input. An input's units are published in this order. */
+  index: number;
+  /** Its files in the staging folder, less the extension. */
+  stem: string;
+}
+
+export interface RowSink<C extends Columns> {
+  /** Stores the row that `parse` gives, if any, or where it throws BadRecord, a reject with the record's text. */
+  take(position: number, parse: () => Row<C> | undefined, text: () => string): void;
+}
+
+export const stagingPath = (lake: Lake, table: MergedTable, name = ''): string =>
+  lake.path('_work', 'staged', table.name, name);
+
+export const stagedRows = (lake: Lake, table: MergedTable, stem: string): string =>
+  stagingPath(lake, table, `${stem}.rows`);
+
+export const stagedRejects = (lake: Lake, table: MergedTable, stem: string): string =>
+  stagingPath(lake, table, `${stem}.rejects`);
+
+export const bytesOf = (path: string): number => (existsSync(path) ? statSync(path).size : 0);
+
+/** The stems of the units staged in one folder. */
+export const stagedIn = (lake: Lake, table: MergedTable, folder: string): string[] => [
+  ...new Set(
+    namesIn(stagingPath(lake, table, folder)).map((name) => `${folder}/${name.replace(/\.\w+$/, '')}`),
+  ),
+];
+
+export async function dropStaged(lake: Lake, table: MergedTable, stem: string): Promise<void> {
+  await Promise.all([remove(stagedRows(lake, table, stem)), remove(stagedRejects(lake, table, stem))]);
+}
+
+/** Stages the rows and rejects that `fill` finds. */
+export function stage<C extends Columns, Extra>(
+  lake: Lake,
+  table: MergedTable<C>,
+  { input, stem, collection = '' }: { input: string; stem: string; collection?: string },
+  fill: (sink: RowSink<C>) => Extra | Promise<Extra>,
+): Promise<Yield & Extra> {
+  return lake.sql(async (sql) => {
+    const rows = await RowBuffer.create(sql, 'unit_rows', table.columns);
+    const rejects = await RowBuffer.create(sql, 'unit_rejects', REJECTS_STAGED);
+    const partitions: Record<string, number> = {};
+    const lastKey = table.key.at(-1)!;
+    let idSum = 0;
+    let range: IdRange = { from: 0, to: -1 };
+    let partition = '';
+
+    const add = (row: Row<C>): void => {
+      const id = row[table.key[0]] as number;
+      if (id < range.from || id > range.to)
+        partition = partitionName(collection, (range = table.partitionOf(id)));
+      partitions[partition] = (partitions[partition] ?? 0) + 1;
+      idSum = (idSum + (row[lastKey] as number)) % 2 ** 48;
+      rows.add(row);
+    };
+    const extra = await fill({
+      take(position, parse, text) {
+        try {
+          const row = parse();
+          if (row) add(row);
+        } catch (error) {
+          if (!(error instanceof BadRecord)) throw error;
+          rejects.add({ position, reason: error.message, record: text() });
+        }
+      },
+    });
+
+    const options = { compression: 'lz4', rowGroupRows: STAGED_ROW_GROUP } as const;
+    if (rows.count > 0) {
+      const named = table.collection ? `${literal(collection)} AS ${identifier(table.collection)},` : '';
+      // Sorting pays only where a publisher could otherwise not skip row groups.
+      const order = Object.keys(partitions).length > 4 ? `ORDER BY ${identifier(table.key[0])}` : '';
+      const query = `SELECT ${named} *, ${literal(input)} AS _input FROM (${rows.query()}) ${order}`;
+      await writeParquet(lake, sql, query, stagedRows(lake, table, stem), options);
+    }
+    if (rejects.count > 0)
+      await writeParquet(lake, sql, rejects.query(), stagedRejects(lake, table, stem), options);
+    return { rows: rows.count, rejected: rejects.count, idSum, partitions, ...extra };
+  });
+}

@@ -1,0 +1,89 @@
+import { readdirSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Lake } from './lake.js';
+
+export const SQL_TYPES = {
+  integer: 'BIGINT',
+  real: 'DOUBLE',
+  boolean: 'BOOLEAN',
+  text: 'VARCHAR',
+  time: 'TIMESTAMP',
+  words: 'VARCHAR[]',
+};
+
+export type Columns = Record<string, keyof typeof SQL_TYPES>;
+
+interface Values {
+  integer: number;
+  real: number;
+  boolean: boolean;
+  text: string;
+  /** Milliseconds since 1970, UTC. */
+  time: number;
+  /** A list, given as its words with one space between them. */
+  words: string;
+}
+
+/** A row as a parser makes it. A missing column is null. */
+export type Row<C extends Columns> = { -readonly [Name in keyof C]?: Values[C[Name]] | null };
+
+/** A folder of Parquet files with one schema. */
+export interface Table<C extends Columns = Columns> {
+  /** Its folder in the lake, such as `hn/items`. */
+  name: string;
+  /** The column, first in each file, that names a site or wiki. Each value has a folder. */
+  collection?: string;
+  columns: C;
+}
+
+/** The ids from `from` to `to`, both included. */
+export interface IdRange {
+  from: number;
+  to: number;
+}
+
+/** A table that ingestion merges into, one row a key. */
+export interface MergedTable<C extends Columns = Columns> extends Table<C> {
+  /** Integer columns, unique within a collection. The first decides the partition. */
+  key: [string, ...string[]];
+  /** Frozen: rows already stored would be in the wrong file if it changed. */
+  partitionOf(id: number): IdRange;
+  /** SQL sort terms. Of rows with one key, the first wins. */
+  preference: string[];
+  /** Few enough that a row group of typical rows is some tens of megabytes. */
+  rowGroupRows: number;
+  /** An SQL aggregate that is true where rows share a key but cannot be the same thing, and what to say then. */
+  clash?: { when: string; message(collection: string, id: number): string };
+}
+
+export const rangeOfWidth = (id: number, width: number): IdRange => {
+  const from = id - (id % width);
+  return { from, to: from + width - 1 };
+};
+
+/** A partition's path within its table, less the extension: `beer/0000000000-0000499999`. */
+export function partitionName(collection: string, { from, to }: IdRange): string {
+  const range = [from, to].map((id) => String(id).padStart(10, '0')).join('-');
+  return collection ? `${collection}/${range}` : range;
+}
+
+export function parsePartition(name: string): IdRange & { collection: string } {
+  const [, collection = '', from, to] = /^(?:(.+)\/)?(\d+)-(\d+)$/.exec(name)!;
+  return { collection, from: Number(from), to: Number(to) };
+}
+
+export const tableFile = (lake: Lake, table: Table, name: string): string =>
+  lake.path(table.name, `${name}.parquet`);
+
+/** The Parquet files of a table, or of one of its collections. */
+export function filesOf(lake: Lake, table: Table, collection = ''): string[] {
+  const folder = lake.path(table.name, collection);
+  if (!existsSync(folder)) return [];
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.parquet'),
+  );
+  return names.sort().map((name) => join(folder, name));
+}
+
+export const allColumns = (table: Table): Columns =>
+  table.collection ? { [table.collection]: 'text', ...table.columns } : table.columns;

@@ -1,0 +1,22 @@
+import {
+  DuckDBDecimalValue,
+  DuckDBTypeId,
+  JsonDuckDBValueConverter,
+  type DuckDBValueConverter,
+  type Json,
+} from '@duckdb/node-api';
+
+export type { Json };
+
+const TIMESTAMPS = new Set([DuckDBTypeId.TIMESTAMP, DuckDBTypeId.TIMESTAMP_MS, DuckDBTypeId.TIMESTAMP_S]);
+
+/** DuckDB's JSON form, but with numbers as numbers where a double holds them, and times marked as UTC. */
+export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
+  if (typeof value === 'bigint' && Number.isSafeInteger(Number(value))) return Number(value);
+  if (value instanceof DuckDBDecimalValue && Number.isSafeInteger(Number(value.value)))
+    return value.toDouble();
+  if (value === null) return null;
+  if (type.typeId === DuckDBTypeId.INTERVAL) return String(value);
+  const json = JsonDuckDBValueConverter(value, type, converter);
+  return TIMESTAMPS.has(type.typeId) ? (json as string).replace(/ (\d.*)/, 'T$1Z') : json;
+};

@@ -1,0 +1,101 @@
+import type { Inspected } from '../ingest/source.js';
+import { bomBytes } from '../io/bom.js';
+import { CsvSplitter, parseCsv } from '../io/csv.js';
+import { quoted, UserError, WrongFormat } from '../io/errors.js';
+import { MORE } from '../io/records.js';
+import { orderOf, type DateOrder } from './dates.js';
+import { columnNamed, type PostColumn } from './post.js';
+import { postsTable } from './table.js';
+
+const DELIMITERS = [',', '\t', ';', '|'];
+const HEADER_WITHIN_BYTES = 1 << 16;
+const DATES_WITHIN_BYTES = 64 << 20;
+
+/** Columns that users, comments and other tables of SEDE have too, so that they do not make a file one of posts. */
+const COMMON: unknown[] = ['id', 'creation_date', 'content_license', null];
+/** Columns that give away another table, unless a join has put them after the post's. */
+const FOREIGN = /^(post_?id|user_?id|reputation)$/i;
+
+export interface CsvLayout {
+  headerBytes: number;
+  delimiter: string;
+  /** For each field, its column, or null if it is not kept. */
+  columns: (PostColumn | null)[];
+  dateOrder?: DateOrder;
+}
+
+function columnsOf(names: string[]): CsvLayout['columns'] | undefined {
+  // A join repeats names, and the first is the post's.
+  const columns = names
+    .map(columnNamed)
+    .map((column, i, all) => (column && all.indexOf(column) === i ? column : null));
+  const own = columns.filter((column) => !COMMON.includes(column));
+  const foreign =
+    names.some((name) => FOREIGN.test(name.trim())) && own.every((column) => column === 'score');
+  if (!columns.includes('id') || own.length === 0 || foreign) return undefined;
+  return columns.slice(0, names.findLastIndex((name) => name.trim() !== '') + 1);
+}
+
+/** Finds the header, which titles and empty rows may precede. */
+function findHeader({ path, head }: Inspected): CsvLayout {
+  const bytes = head(HEADER_WITHIN_BYTES);
+  const bom = bomBytes(bytes);
+  for (const line of bytes.toString('latin1', bom).matchAll(/[^\r\n]+[\r\n]*/g)) {
+    const bounds = [bom + line.index, bom + line.index + line[0].length];
+    for (const delimiter of DELIMITERS.filter((candidate) => line[0].includes(candidate))) {
+      const columns = columnsOf(parseCsv(bytes, bounds, delimiter)[0] ?? []);
+      if (columns) return { headerBytes: bounds[1]!, delimiter, columns };
+    }
+  }
+  throw new WrongFormat(
+    path,
+    'it has no header with Id and other columns of posts',
+    'soEtl reads UTF-8 CSV. Run SELECT * FROM Posts in the Stack Exchange Data Explorer and download the result.',
+  );
+}
+
+function* datesIn(
+  bytes: Buffer,
+  atEnd: boolean,
+  { headerBytes, delimiter, columns }: CsvLayout,
+): Generator<string> {
+  const splitter = new CsvSplitter({ delimiter, columns: columns.length });
+  for (let start = headerBytes; start < bytes.length;) {
+    const end = splitter.next(bytes, start, atEnd);
+    if (end === MORE) return;
+    const fields = parseCsv(bytes, [start, end], delimiter)[0] ?? [];
+    yield* fields.filter((_, i) => columns[i] && postsTable.columns[columns[i]] === 'time');
+    start = end;
+  }
+}
+
+/** Reads on until a date shows whether the day or the month comes first. Most files need no order at all. */
+function settleDateOrder({ path, head }: Inspected, layout: CsvLayout): DateOrder | undefined {
+  for (let length = 1 << 18; ; length *= 4) {
+    const bytes = head(length);
+    let ambiguous: string | undefined;
+    for (const date of datesIn(bytes, bytes.length < length, layout)) {
+      const order = orderOf(date.trim());
+      if (order === 'ambiguous') ambiguous ??= date;
+      else if (order) return order;
+    }
+    if (!ambiguous) return undefined;
+    if (bytes.length < length || length >= DATES_WITHIN_BYTES) {
+      throw new UserError(
+        `Cannot read ${path}: no date in it shows whether ${quoted(ambiguous)} has the day or the month first.\n` +
+          'Add --date-order day-first or --date-order month-first.',
+      );
+    }
+  }
+}
+
+export function csvLayoutOf(file: Inspected, dateOrder: DateOrder | undefined): CsvLayout {
+  const layout = findHeader(file);
+  try {
+    // What a file proves about itself outranks the flag, so that one run can load files of both kinds.
+    return { ...layout, dateOrder: settleDateOrder(file, layout) ?? dateOrder };
+  } catch (error) {
+    if (dateOrder && error instanceof UserError) return { ...layout, dateOrder };
+    throw error;
+  }
+}

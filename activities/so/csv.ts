@@ -1,0 +1,35 @@
+import { isUtf8 } from 'node:buffer';
+import type { RecordReader } from '../ingest/source.js';
+import { CsvSplitter, parseCsv } from '../io/csv.js';
+import { BadRecord } from '../io/errors.js';
+import type { Row } from '../lake/table.js';
+import type { CsvLayout } from './csv-layout.js';
+import { columnNamed, toPost } from './post.js';
+import type { PostColumns } from './table.js';
+
+const isEmpty = (field: string): boolean => field.trim() === '';
+
+export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColumns> {
+  constructor(private readonly layout: CsvLayout) {
+    super({ delimiter: layout.delimiter, columns: layout.columns.length });
+  }
+
+  parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
+    const { columns, delimiter, dateOrder } = this.layout;
+    const records = parseCsv(bytes, bounds, delimiter);
+    const idAt = columns.indexOf('id');
+    return (i) => {
+      const fields = records[i];
+      if (!fields) throw new BadRecord('a quoted field is cut, or holds a quote that is not doubled');
+      // Spreadsheets leave empty rows, and exports joined end to end repeat the header.
+      if (fields.every(isEmpty) || columnNamed(fields[idAt] ?? '') === 'id') return undefined;
+      if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {
+        throw new BadRecord(`the record has ${fields.length} fields and the header has ${columns.length}`);
+      }
+      if (!isUtf8(bytes.subarray(bounds[i], bounds[i + 1]))) {
+        throw new BadRecord('the text is not UTF-8: save the file as "CSV UTF-8"');
+      }
+      return toPost(columns, fields, dateOrder);
+    };
+  }
+}

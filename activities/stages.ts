@@ -1,0 +1,19 @@
+import type { Stage } from './stage.js';
+
+/** Every stage by name. Each loads on first use, so a run pays only for the source that it reads. */
+export const stages = {
+  hnBackfill: async () => (await import('./hn/backfill.js')).hnBackfill,
+  soEtl: async () => (await import('./so/etl.js')).soEtl,
+  soAnalyze: async () => (await import('./so/analyze.js')).soAnalyze,
+  wikiParse: async () => (await import('./wiki/parse.js')).wikiParse,
+  tfidf: async () =>
+    (await import('./text/tfidf.js')).tfidfStage({ so: (await import('./so/corpus.js')).postsCorpus }),
+};
+
+export type StageName = keyof typeof stages;
+
+type Loaded<Name extends StageName> = Awaited<ReturnType<(typeof stages)[Name]>>;
+export type StageInput<Name extends StageName> = Parameters<Loaded<Name>['plan']>[1];
+export type StageResult<Name extends StageName> = Awaited<ReturnType<Loaded<Name>['finish']>>;
+
+export const loadStage = (name: StageName): Promise<Stage> => stages[name]();

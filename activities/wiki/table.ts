@@ -1,0 +1,41 @@
+import { rangeOfWidth, type MergedTable } from '../lake/table.js';
+
+const columns = {
+  page_id: 'integer',
+  rev_id: 'integer',
+  parent_id: 'integer',
+  title: 'text',
+  namespace: 'integer',
+  timestamp: 'time',
+  user_name: 'text',
+  user_id: 'integer',
+  is_anonymous: 'boolean',
+  comment: 'text',
+  is_minor: 'boolean',
+  word_count: 'integer',
+  text_bytes: 'integer',
+  content_hash: 'text',
+  category_links: 'words',
+  image_links: 'words',
+  main_links: 'words',
+  talk_links: 'words',
+  user_links: 'words',
+  user_talk_links: 'words',
+  other_links: 'words',
+  external_links: 'words',
+  template_links: 'words',
+} as const;
+
+export type RevisionColumns = typeof columns;
+
+export const revisionsTable: MergedTable<RevisionColumns> = {
+  name: 'wiki/revisions',
+  collection: 'wiki',
+  columns,
+  key: ['page_id', 'rev_id'],
+  // Old pages have the long histories, so each doubling of the id gets 16 partitions.
+  partitionOf: (id) =>
+    rangeOfWidth(id, 2 ** Math.min(18, Math.max(10, 27 - Math.clz32(Math.min(id, 2 ** 30))))),
+  preference: ['main_links IS NULL'],
+  rowGroupRows: 65_536,
+};

@@ -1,0 +1,22 @@
+import { cpus } from 'node:os';
+import { Argument, program } from 'commander';
+import type { Benchmark, Settings } from './setup.js';
+import { snap } from './snap.js';
+
+const BENCHMARKS: Record<string, Benchmark> = { snap };
+
+program
+  .name('npm run bench --')
+  .addArgument(
+    new Argument('[names...]', 'the benchmarks to run (default: all)').choices(Object.keys(BENCHMARKS)),
+  )
+  .option('--seed <n>', 'for the synthetic inputs', Number, 7)
+  .option('--scale <n>', "multiplies each input's size", Number, 1)
+  .option('--rounds <n>', 'runs of each contender; the median counts', Number, 3)
+  .parse();
+
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+for (const name of program.args.length > 0 ? program.args : Object.keys(BENCHMARKS)) {
+  console.log(`\n== ${name}`);
+  console.table(await BENCHMARKS[name]!(program.opts<Settings>()));
+}

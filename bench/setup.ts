@@ -1,0 +1,102 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { fileURLToPath } from 'node:url';
+import which from 'which';
+import { readJson, writeJson } from '../activities/lake/files.js';
+import { measure, type Measured } from './measure.js';
+
+const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+const FOLDER = join(ROOT, 'data', 'bench');
+
+export const LAKE = join(FOLDER, 'lake');
+
+export interface Settings {
+  seed: number;
+  /** Multiplies each input's size. */
+  scale: number;
+  rounds: number;
+}
+
+/** A benchmark gives the rows of a table. */
+export type Benchmark = (settings: Settings) => Promise<Record<string, string | number>[]>;
+
+export function peer(program: string, debianPackage = program): string {
+  if (!which.sync(program, { nothrow: true })) {
+    console.error(`Installing ${debianPackage}`);
+    execFileSync('sh', ['-c', `apt-get update -qq && apt-get install -y -qq ${debianPackage}`], {
+      stdio: ['ignore', 2, 2],
+    });
+  }
+  return program;
+}
+
+export interface Generated {
+  path: string;
+  /** Before compression. */
+  bytes: number;
+  pieces: number;
+}
+
+/** A synthetic input, kept between runs. `compressor` is a filter such as bzip2. */
+export async function generated(
+  name: string,
+  pieces: () => Iterable<string>,
+  compressor?: string[],
+): Promise<Generated> {
+  const path = join(FOLDER, name);
+  const known = readJson<Generated>(`${path}.json`);
+  if (known && existsSync(path)) return { ...known, path };
+
+  console.error(`Generating ${path}`);
+  mkdirSync(FOLDER, { recursive: true });
+  const made = { path, bytes: 0, pieces: 0 };
+  function* batches(): Generator<string> {
+    let batch = '';
+    for (const piece of pieces()) {
+      made.bytes += Buffer.byteLength(piece);
+      made.pieces++;
+      if ((batch += piece).length < 1 << 20) continue;
+      yield batch;
+      batch = '';
+    }
+    yield batch;
+  }
+  const output = createWriteStream(`${path}.part`);
+  if (compressor) {
+    const child = spawn(compressor[0]!, compressor.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] });
+    await Promise.all([
+      pipeline(batches(), child.stdin),
+      pipeline(child.stdout, output),
+      once(child, 'exit'),
+    ]);
+  } else {
+    await pipeline(batches(), output);
+  }
+  renameSync(`${path}.part`, path);
+  await writeJson(`${path}.json`, made);
+  return made;
+}
+
+/** Runs the real command, through Temporal, on the benchmark's lake. */
+export const workflow = (...args: string[]): Promise<Measured> =>
+  measure(
+    process.execPath,
+    [join(ROOT, 'bin', 'start-workflow.js'), ...args, '--data-path', LAKE, '--json'],
+    {
+      XDG_STATE_HOME: join(LAKE, '_work', 'state'),
+    },
+  );
+
+/** The same on a new lake. It fails unless the run wrote exactly `rows` rows. */
+export async function load(rows: number, ...args: string[]): Promise<Measured> {
+  rmSync(LAKE, { recursive: true, force: true });
+  const measured = await workflow(...args);
+  const { written } = JSON.parse(measured.stdout) as { written: number };
+  if (written !== rows) throw new Error(`${args.join(' ')} wrote ${written} rows, not ${rows}`);
+  return measured;
+}
+
+export const round = (value: number, digits = 1): number => Number(value.toFixed(digits));

@@ -1,0 +1,31 @@
+import { pipeline } from 'node:stream/promises';
+import { Option, type Command } from 'commander';
+import { Lake } from '../activities/lake/lake.js';
+import { query } from '../activities/lake/query.js';
+import { catalog } from '../activities/views.js';
+import { asCsv, asJson, asTable } from './formats.js';
+import { withLake, withRaw, type LakeFlags } from './options.js';
+
+const FORMATS = { table: asTable, json: asJson, csv: asCsv };
+
+interface QueryFlags extends LakeFlags {
+  format: keyof typeof FORMATS;
+  json?: boolean;
+  raw?: boolean;
+}
+
+export function addQuery(command: Command): void {
+  withRaw(withLake(command))
+    .description('Run DuckDB SQL on the lake. The table hn/items is the view hn_items, and so on')
+    .argument('<sql>')
+    .addOption(
+      new Option('--format <format>', 'how to print the rows').choices(Object.keys(FORMATS)).default('table'),
+    )
+    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
+    .action((sql: string, { dataPath, format, raw }: QueryFlags) => {
+      if (sql.trim() === '') command.error('error: the SQL is empty');
+      return query(Lake.open(dataPath), catalog, sql, (rows) =>
+        pipeline(FORMATS[format](rows, raw), process.stdout, { end: false }),
+      );
+    });
+}

@@ -1,0 +1,102 @@
+import type { Population } from '../activities/analysis/population.js';
+import type { IngestResult } from '../activities/ingest/stage.js';
+import type { Counts } from '../activities/stage.js';
+import type { StageName, StageResult } from '../activities/stages.js';
+import type { WorkflowName } from '../workflows/inputs.js';
+import { lakeFlag } from './options.js';
+import { number, plural, print, table } from './terminal.js';
+
+const REAL_DATA = `For real data, which goes into data/lake:
+  npx start-workflow hnBackfill --min-created-at-i 2024-01-01 --max-created-at-i 2024-01-31
+  npx start-workflow soEtl --input QueryResults.csv --site stackoverflow.com
+  npx start-workflow soAnalyze
+  npx start-workflow tfidf --source so
+  npx start-workflow wikiParse --input enwiki-20080103.main.bz2`;
+
+function counts(result: Counts & { table: string }, dataPath: string): string[] {
+  const { read, written, duplicates, rejected, units } = result;
+  const lines = [
+    `${result.table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`,
+    `${plural(units.total, 'unit')}, ${number(units.reused)} of them reused from earlier work`,
+  ];
+  if (rejected > 0)
+    lines.push(
+      `See the rejects: npx threadmill query "SELECT input, position, reason FROM rejects"${lakeFlag(dataPath)}`,
+    );
+  return lines;
+}
+
+const files = (result: IngestResult, dataPath: string): string[] => [
+  ...counts(result, dataPath),
+  `Stored under ${result.collections.join(', ')}`,
+  ...result.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`),
+];
+
+function population({ collection, rows, users, first, last }: Population, noun: string): string {
+  const span = first && last ? `, ${first.slice(0, 10)} to ${last.slice(0, 10)}` : '';
+  return `Covers ${plural(rows, noun)} by ${plural(users, 'user')} of ${collection}${span}`;
+}
+
+const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: string) => string[] } = {
+  hnBackfill: (result, dataPath) => [
+    ...counts(result, dataPath),
+    plural(result.requests, 'request'),
+    ...result.gaps.map(
+      ({ time, types }) =>
+        `Incomplete: ${time} has more items of type ${types.join(', ')} than the API can list`,
+    ),
+  ],
+
+  wikiParse: files,
+
+  soEtl: (result, dataPath) => [
+    ...files(result, dataPath),
+    `Analyses use ${plural(result.validPosts, 'post')}, and leave out ${number(result.withoutOwnerOrScore)} ` +
+      `without an owner or score and ${number(result.deleted)} deleted`,
+  ],
+
+  soAnalyze: ({ topPosts, topUsers, mentions, ...result }) => [
+    population(result.population, 'post'),
+    'Top posts',
+    table(
+      ['id', 'score', 'owner', 'title'],
+      topPosts.map((post) => [post.id, post.score, post.ownerUserId, post.title ?? '']),
+    ),
+    'Top users',
+    table(
+      ['user', 'total score'],
+      topUsers.map((user) => [user.ownerUserId, user.totalScore]),
+    ),
+    `${plural(mentions.users, 'user')} wrote the word "${mentions.term}" (${number(mentions.usersBySubstring)} by case-sensitive substring)`,
+  ],
+
+  tfidf: ({ documents, notes, ...result }) => [
+    population(result.population, 'post'),
+    ...documents.map(
+      ({ key, terms }) =>
+        `user ${key}: ${terms.map(({ term, score }) => `${term} ${score.toFixed(4)}`).join(', ')}`,
+    ),
+    ...notes,
+  ],
+};
+
+const describe = (name: StageName, result: unknown, dataPath: string): string =>
+  DESCRIBE[name](result as never, dataPath).join('\n');
+
+export function printResult(
+  name: WorkflowName,
+  result: unknown,
+  { dataPath, isSample }: { dataPath: string; isSample: boolean },
+): void {
+  if (name !== 'pipeline') return print(describe(name, result, dataPath));
+  if (isSample) print('All data below is synthetic.');
+  for (const stage of Object.keys(DESCRIBE) as StageName[]) {
+    for (const each of [(result as Record<string, unknown>)[stage] ?? []].flat())
+      print(`\n== ${stage}\n${describe(stage, each, dataPath)}`);
+  }
+  if (!isSample) return;
+  print(
+    `\nQuery the sample:\n  npx threadmill query "SELECT title, count(*) AS edits FROM wiki_revisions GROUP BY ALL ORDER BY edits DESC LIMIT 5"${lakeFlag(dataPath)}`,
+  );
+  print(`\n${REAL_DATA}`);
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { WorkflowHandle } from '@temporalio/client';
+import type { Lake } from '../activities/lake/lake.js';
+import { PROGRESS_QUERY, workflowQueue, unitQueue, type Progress } from '../workflows/protocol.js';
+import { createDisplay, type Sample } from './progress.js';
+import type { Session } from './session.js';
+import { say, shellWord } from './terminal.js';
+
+const POLL_MS = 1000;
+const ACTIVITY_QUEUE = 2;
+
+async function sample(session: Session, handle: WorkflowHandle): Promise<Sample[]> {
+  const [{ stage, children = [] }, { raw }] = await Promise.all([
+    handle.query<Progress>(PROGRESS_QUERY),
+    handle.describe(),
+  ]);
+  const waits = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)
+    ?.lastFailure?.message;
+  const inner = await Promise.all(
+    children.map((id) => sample(session, session.client.workflow.getHandle(id))),
+  );
+  return [
+    ...(stage ? [{ ...stage, id: handle.workflowId, waits: waits ?? undefined }] : []),
+    ...inner.flat(),
+  ];
+}
+
+/** On a user's cluster nothing happens until they start a worker, so say which. */
+async function mentionMissingWorker(
+  lake: Lake,
+  { client, cluster }: Session,
+  handle: WorkflowHandle,
+): Promise<void> {
+  const isPolled = async (name: string): Promise<boolean> => {
+    const request = { namespace: cluster!.namespace, taskQueue: { name }, taskQueueType: ACTIVITY_QUEUE };
+    return (await client.workflowService.describeTaskQueue(request)).pollers.length > 0;
+  };
+  const queue = workflowQueue(lake.id);
+  const needsHn = /^(hn|pipeline)/.test(handle.workflowId);
+  const start = `npx threadmill worker --address ${shellWord(cluster!.address)} --data-path ${shellWord(lake.root)}`;
+  if (!(await isPolled(queue)))
+    say(`No worker serves this lake yet. Start one:\n  ${start}${needsHn ? ' --hn-requests' : ''}`);
+  else if (needsHn && !(await isPolled(unitQueue(queue, 'hn')))) {
+    say(`No worker makes Hacker News requests. Start one:\n  ${start} --hn-requests`);
+  }
+}
+
+/** Shows a run's progress until `signal` aborts. */
+export function watchProgress(
+  lake: Lake,
+  session: Session,
+  handle: WorkflowHandle,
+  signal: AbortSignal,
+): void {
+  const display = createDisplay();
+  signal.addEventListener('abort', () => display.stop());
+  void (async () => {
+    if (session.cluster) await mentionMissingWorker(lake, session, handle).catch(() => {});
+    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+      // A missed sample only makes the display late.
+      const samples = await sample(session, handle).catch(() => []);
+      if (!signal.aborted) for (const each of samples) display.show(each);
+    }
+  })();
+}

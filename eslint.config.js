@@ -1,0 +1,105 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+const SOURCES = ['hn', 'so', 'wiki'];
+const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
+const SHARED_STAGES = ['ingest', 'analysis', 'text'];
+
+const folders = (names) => ({
+  regex: `^(\\.\\.?/)+(.*/)?(${names.join('|')})/`,
+  message: 'Imports point one way: see docs/architecture.md.',
+});
+const noTemporal = {
+  regex: '^@temporalio/',
+  message: 'Activities are plain functions; worker/ adapts them.',
+};
+const noDuckDb = { regex: '^@duckdb/', message: 'Only activities/lake opens DuckDB.' };
+
+const imports = (files, ...patterns) => ({
+  files: [files],
+  rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+});
+
+export default defineConfig(
+  { ignores: ['dist', 'data/*', '!data/synthetic'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['**/*.ts'],
+    ignores: ['test/**'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      // Contexts are plain objects of functions, made to be destructured.
+      '@typescript-eslint/unbound-method': 'off',
+    },
+  },
+  {
+    files: ['test/**/*.ts'],
+    extends: [tseslint.configs.recommended],
+    languageOptions: { globals: globals.mocha },
+  },
+
+  imports('cli/**', folders(['bench', 'synthetic']), noDuckDb),
+  imports('worker/**', folders(['cli', 'bench']), noDuckDb),
+  imports('activities/**', folders(ABOVE_ACTIVITIES), noTemporal, noDuckDb),
+  ...SOURCES.map((source) =>
+    imports(
+      `activities/${source}/**`,
+      folders([...ABOVE_ACTIVITIES, ...SOURCES.filter((other) => other !== source)]),
+      noTemporal,
+      noDuckDb,
+    ),
+  ),
+  ...SHARED_STAGES.map((shared) =>
+    imports(`activities/${shared}/**`, folders([...ABOVE_ACTIVITIES, ...SOURCES]), noTemporal, noDuckDb),
+  ),
+  imports('activities/lake/**', folders([...ABOVE_ACTIVITIES, ...SOURCES, ...SHARED_STAGES]), noTemporal),
+  imports(
+    'activities/io/**',
+    folders([...ABOVE_ACTIVITIES, ...SOURCES, ...SHARED_STAGES, 'lake']),
+    noTemporal,
+    noDuckDb,
+  ),
+  imports('data/synthetic/**', folders(['cli', 'worker', 'workflows', 'activities', 'bench'])),
+
+  // Workflow code is replayed from history, so it may depend on nothing but that history.
+  imports(
+    'workflows/**',
+    folders(['cli', 'worker', 'bench', 'synthetic']),
+    {
+      ...folders(['activities']),
+      allowTypeImports: true,
+      message: 'Workflows import only types from activities.',
+    },
+    { regex: '^(?!\\.|zod$|@temporalio/workflow$)', message: 'Workflows must be deterministic.' },
+  ),
+  {
+    files: ['workflows/**'],
+    rules: {
+      'no-restricted-globals': [
+        'error',
+        'process',
+        'fetch',
+        'crypto',
+        'performance',
+        'Intl',
+        'WeakRef',
+        'FinalizationRegistry',
+        'setInterval',
+        'Buffer',
+      ],
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'ImportExpression', message: 'Workflows are bundled whole.' },
+        {
+          selector: 'MemberExpression[property.name=/^(toLocale|localeCompare)/]',
+          message: 'Locales differ between workers.',
+        },
+      ],
+    },
+  },
+);

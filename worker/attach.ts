@@ -1,0 +1,114 @@
+import { spawn } from 'node:child_process';
+import { closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
+import { connect, type Socket } from 'node:net';
+import { availableParallelism, hostname } from 'node:os';
+import { dirname } from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { UserError } from '../activities/io/errors.js';
+import { isLocked } from '../activities/io/lock.js';
+import type { Lake } from '../activities/lake/lake.js';
+import { temporalBinary } from './binary.js';
+import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './run-files.js';
+
+const MOST_STARTS = 5;
+const PATIENCE_MS = 90_000;
+const LEAVE_MS = 1000;
+
+/** A hold on a lake's supervisor, which runs while any command has one. */
+export interface Attachment {
+  address: string;
+  ui: string;
+  /** Resolves if the supervisor goes away. */
+  lost: Promise<void>;
+  /** Lets go. For the last command, resolves once the server and the worker are gone. */
+  leave(): Promise<void>;
+}
+
+function readCard(lake: Lake): (SupervisorCard & { ageMs: number }) | undefined {
+  const path = runFile(lake, 'supervisor.json');
+  try {
+    return {
+      ...(JSON.parse(readFileSync(path, 'utf8')) as SupervisorCard),
+      ageMs: Date.now() - statSync(path).mtimeMs,
+    };
+  } catch {
+    // A supervisor is starting or ending.
+    return undefined;
+  }
+}
+
+/** Resolves when the new process has ended. */
+function startSupervisor(lake: Lake, binary: string): Promise<void> {
+  const logPath = runFile(lake, 'supervisor.log');
+  mkdirSync(dirname(logPath), { recursive: true });
+  const isLong = (statSync(logPath, { throwIfNoEntry: false })?.size ?? 0) > 10 << 20;
+  const log = openSync(logPath, isLong ? 'w' : 'a');
+  const child = spawn(
+    process.execPath,
+    [fileURLToPath(new URL('supervisor.js', import.meta.url)), lake.root, binary],
+    {
+      cwd: lake.root,
+      detached: true,
+      stdio: ['ignore', log, log],
+      // Each running DuckDB query occupies one of libuv's threads, which file operations need too.
+      env: { ...process.env, UV_THREADPOOL_SIZE: String(availableParallelism() + 12) },
+    },
+  );
+  closeSync(log);
+  child.unref();
+  return new Promise((resolve) => child.once('exit', () => resolve()).once('error', () => resolve()));
+}
+
+function greetingOn(socket: Socket): Promise<Greeting | undefined> {
+  return new Promise((resolve) => {
+    socket.on('error', () => {}).once('close', () => resolve(undefined));
+    socket.setTimeout(PATIENCE_MS, () => socket.destroy());
+    createInterface(socket)
+      .on('error', () => {})
+      .once('line', (line) => {
+        socket.setTimeout(0);
+        resolve(line.startsWith('{"') ? (JSON.parse(line) as Greeting) : undefined);
+      });
+  });
+}
+
+async function tryCard(lake: Lake, { port }: SupervisorCard): Promise<Attachment | undefined> {
+  const socket = connect(port, '127.0.0.1');
+  const lost = new Promise<void>((resolve) => socket.once('close', () => resolve()));
+  const leave = async (): Promise<void> => {
+    socket.end();
+    await Promise.race([lost, sleep(LEAVE_MS)]);
+  };
+  const greeting = await greetingOn(socket);
+  if (greeting && 'root' in greeting && greeting.root === lake.root) return { ...greeting, lost, leave };
+  await leave();
+  if (greeting && 'error' in greeting) throw new UserError(greeting.error);
+  return undefined;
+}
+
+/** Joins the lake's supervisor, starting it if need be. */
+export async function attach(lake: Lake, say: (line: string) => void): Promise<Attachment> {
+  let starting: Promise<unknown> | undefined;
+  let starts = 0;
+  for (let deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(15)) {
+    const isRunning = await isLocked(runFile(lake, 'supervisor.lock'));
+    const card = readCard(lake);
+    if (card && card.host !== hostname() && card.ageMs < 6 * CARD_REFRESH_MS) {
+      throw new UserError(
+        `The lake at ${lake.root} is in use on the host ${card.host}.\n` +
+          'Run the command there, wait until it has been idle for 30 s, or share one Temporal cluster with --address.',
+      );
+    }
+    const attachment = isRunning && card && (await tryCard(lake, card));
+    if (attachment) return attachment;
+    if (isRunning || starting) continue;
+    if (starts++ === MOST_STARTS) break;
+    starting = startSupervisor(lake, await temporalBinary(say)).then(() => (starting = undefined));
+    deadline = Date.now() + PATIENCE_MS;
+  }
+  throw new UserError(
+    `The worker for ${lake.root} does not start or does not answer.\nIts log is ${runFile(lake, 'supervisor.log')}.`,
+  );
+}

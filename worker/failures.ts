@@ -1,0 +1,40 @@
+import { ApplicationFailure } from '@temporalio/common';
+import { errorCode, errorMessage, type PassingFault } from '../activities/io/errors.js';
+
+/** A race with another run passes; a bug does not, and must not be retried for ever in silence. */
+const TRIES_FOR_UNKNOWN = 4;
+
+/** Decides whether Temporal retries an error. Errors come from threads too, so it goes by name and not by class. */
+export function toFailure(error: unknown, unknownFailuresSoFar: number): ApplicationFailure {
+  const { name, stack } = error as Error;
+  const message = errorMessage(error);
+  const code = errorCode(error) ?? '';
+
+  if (name === 'UserError' || name === 'InputChanged') return ApplicationFailure.nonRetryable(message, name);
+  if (name === 'PassingFault') {
+    const { delayMs } = error as PassingFault;
+    return ApplicationFailure.create({
+      message,
+      type: name,
+      nextRetryDelay: delayMs && Math.max(1, Math.ceil(delayMs)),
+    });
+  }
+  if (['ENOSPC', 'EDQUOT'].includes(code) || /No space left on device|Disk quota exceeded/.test(message)) {
+    return ApplicationFailure.retryable(
+      'The disk is full. The run goes on once there is space',
+      'PassingFault',
+    );
+  }
+  if (['EACCES', 'EPERM', 'EROFS'].includes(code)) {
+    return ApplicationFailure.nonRetryable(
+      `${message}\nCheck its permissions, then run the same command.`,
+      'UserError',
+    );
+  }
+  return ApplicationFailure.create({
+    message,
+    type: 'Unexpected',
+    details: [stack],
+    nonRetryable: unknownFailuresSoFar + 1 >= TRIES_FOR_UNKNOWN,
+  });
+}

@@ -1,0 +1,27 @@
+import { Piscina } from 'piscina';
+import type { StageName } from '../activities/stages.js';
+import type { ThreadReply, ThreadTask } from './thread.js';
+
+export type RunInThread = (stage: StageName, job: unknown, signal: AbortSignal) => Promise<unknown>;
+
+/** The threads that do all CPU work. They are asked to stop, never terminated, since DuckDB may be running in them. */
+export function startPool(root: string, threads: number): RunInThread {
+  const pool = new Piscina<ThreadTask, ThreadReply>({
+    filename: new URL('thread.js', import.meta.url).href,
+    workerData: { root },
+    minThreads: Math.min(2, threads),
+    maxThreads: threads,
+    idleTimeout: Infinity,
+  });
+  return async (stage, job, signal) => {
+    signal.throwIfAborted();
+    const cancelled = new Int32Array(new SharedArrayBuffer(4));
+    const cancel = (): void => void Atomics.store(cancelled, 0, 1);
+    signal.addEventListener('abort', cancel);
+    const reply = await pool
+      .run({ stage, job, cancelled })
+      .finally(() => signal.removeEventListener('abort', cancel));
+    if ('error' in reply) throw Object.assign(new Error(), reply.error);
+    return reply.value;
+  };
+}

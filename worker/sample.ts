@@ -1,0 +1,38 @@
+import { SAMPLE_API } from '../activities/hn/api.js';
+import type { Lake } from '../activities/lake/lake.js';
+import { claimForSample, sampleFile } from '../activities/lake/sample.js';
+import { syntheticItems } from '../data/synthetic/hn-items.js';
+import { startHnStandIn } from '../data/synthetic/hn-server.js';
+import { sedeCsv, syntheticPosts } from '../data/synthetic/posts.js';
+import { snapRecords } from '../data/synthetic/snap.js';
+import type { PipelineConfig } from '../workflows/inputs.js';
+
+const SEED = 1;
+const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2021, 0, 1) / 1000 - 1 };
+
+export async function startSampleApi(): Promise<string> {
+  return (await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 12_000, ...HN_RANGE }) })).url;
+}
+
+/** Writes the synthetic inputs, once, and gives the pipeline's options for them. */
+export async function prepareSample(lake: Lake): Promise<PipelineConfig> {
+  await claimForSample(lake);
+  // Two exports that overlap, as exports cut by view count do.
+  const posts = (from: number, to: number): Iterable<string> =>
+    sedeCsv([...syntheticPosts({ seed: SEED, posts: to, idStep: 300 })].slice(from));
+  const csv = [
+    await sampleFile(lake, 'posts-1.csv', () => posts(0, 2600)),
+    await sampleFile(lake, 'posts-2.csv', () => posts(2400, 5000)),
+  ];
+  const snap = await sampleFile(lake, 'history.txt', () => snapRecords({ seed: SEED, revisions: 6000 }));
+  return {
+    hnBackfill: {
+      apiUrl: SAMPLE_API,
+      minCreatedAtI: HN_RANGE.from,
+      maxCreatedAtI: HN_RANGE.to,
+      requestsPerHour: 1e9,
+    },
+    soEtl: { input: csv, site: 'synthetic' },
+    wikiParse: { input: [snap], wiki: 'synthetic' },
+  };
+}

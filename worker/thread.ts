@@ -1,0 +1,30 @@
+import { workerData } from 'piscina';
+import { errorCode, errorMessage } from '../activities/io/errors.js';
+import { Lake } from '../activities/lake/lake.js';
+import { loadStage, type StageName } from '../activities/stages.js';
+
+export interface ThreadTask {
+  stage: StageName;
+  job: unknown;
+  /** Shared with the pool, which sets it to 1. A thread that is busy parsing would never see a message. */
+  cancelled: Int32Array;
+}
+
+/** Cloning an error would drop its name and code. */
+export type ThreadReply =
+  { value: unknown } | { error: { name: string; message: string; stack?: string; code?: string } };
+
+const lake = Lake.open((workerData as { root: string }).root, { threads: 1, memoryMbPerThread: 128 });
+
+export default async function work({ stage, job, cancelled }: ThreadTask): Promise<ThreadReply> {
+  const checkCancelled = (): void => {
+    if (Atomics.load(cancelled, 0)) throw new Error('Cancelled');
+  };
+  try {
+    checkCancelled();
+    return { value: await (await loadStage(stage)).work({ lake, checkCancelled }, job) };
+  } catch (error) {
+    const { name, stack } = error as Error;
+    return { error: { name, stack, message: errorMessage(error), code: errorCode(error) } };
+  }
+}

@@ -1,0 +1,58 @@
+import { z } from 'zod';
+
+/** What the CLI needs to know of a field beyond its type. */
+export interface FieldMeta {
+  /** Names the flag's value in help. */
+  value?: string;
+  /** `path` is made absolute. `words` and `json` name a file whose content is the value. */
+  cli?: 'path' | 'words' | 'json';
+}
+
+export const inputPaths = (what: string): z.ZodArray<z.ZodString> =>
+  z
+    .array(z.string().min(1), { error: 'give at least one file, folder or glob' })
+    .min(1)
+    .meta({ description: `${what}: files, folders or globs`, value: 'path', cli: 'path' });
+
+/** A collection is also a folder, on file systems that ignore letter case too. */
+export const collectionName = z
+  .string()
+  .toLowerCase()
+  .regex(/^[a-z\d]([\w.-]{0,98}[a-z\d])?$/, 'use up to 100 letters and digits, with . _ or - between them');
+
+export const count = (most: number): z.ZodInt =>
+  z
+    .int({ error: `give a whole number from 1 to ${most}` })
+    .min(1)
+    .max(most);
+
+const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i;
+/** In the year 5138, and below any count of milliseconds since 1973. */
+const LAST_SECOND = 1e11;
+
+function secondsOf(value: string | number, edge: 'start' | 'end'): number {
+  if (typeof value === 'number' || /^\d+$/.test(value)) return Number(value);
+  const [, day, time = edge === 'start' ? '00:00:00' : '23:59:59', zone = 'Z'] = ISO_DATE.exec(value) ?? [];
+  // Date.parse would turn 30 February into 2 March.
+  if (!z.iso.date().safeParse(day).success) return NaN;
+  return Math.floor(Date.parse(`${day}T${time}${zone.toUpperCase()}`) / 1000);
+}
+
+/** Seconds since 1970, from seconds or an ISO date. A date alone means its first or last second, in UTC. */
+export const moment = (edge: 'start' | 'end'): z.ZodType<number, string | number> =>
+  z
+    .union([z.string(), z.number()])
+    .transform((value) => secondsOf(value, edge))
+    .refine((seconds) => Number.isInteger(seconds) && seconds >= 0 && seconds < LAST_SECOND, {
+      error: 'give seconds since 1970, or an ISO date such as 2024-03-31 or 2024-03-31T12:00:00Z',
+    });
+
+export const period = {
+  from: moment('start').optional().meta({ description: 'leave out rows created before this', value: 'date' }),
+  until: moment('end').optional().meta({ description: 'leave out rows created after this', value: 'date' }),
+};
+
+export const periodInOrder = z.refine<{ from?: number; until?: number }>(
+  ({ from = 0, until = Infinity }) => from <= until,
+  { path: ['until'], error: 'it is before the start of the period' },
+);

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { hnBackfillInput } from './hn/input.js';
+import { soAnalyzeInput, soEtlInput } from './so/input.js';
+import { tfidfInput } from './text/input.js';
+import { wikiParseInput } from './wiki/input.js';
+
+export const stageInputs = {
+  hnBackfill: hnBackfillInput,
+  soEtl: soEtlInput,
+  soAnalyze: soAnalyzeInput,
+  tfidf: tfidfInput,
+  wikiParse: wikiParseInput,
+};
+
+const pipelineConfig = z
+  .strictObject(stageInputs)
+  .partial()
+  .refine(
+    (config) => Object.keys(config).length > 0,
+    `name at least one of ${Object.keys(stageInputs).join(', ')}`,
+  );
+
+export type PipelineConfig = z.input<typeof pipelineConfig>;
+
+export const pipelineInput = z
+  .strictObject({
+    sample: z.boolean().default(false).describe('run offline on synthetic data, in a lake of its own'),
+    config: pipelineConfig
+      .optional()
+      .meta({ description: "JSON with each stage's options", value: 'file', cli: 'json' }),
+  })
+  .refine(({ sample, config }) => sample === !config, 'give either --sample or --config')
+  .describe('Run the three sources side by side, then their analyses');
+
+/** Each workflow's input schema, from which the CLI derives its flags and help. */
+export const inputs = { ...stageInputs, pipeline: pipelineInput };
+
+export type WorkflowName = keyof typeof inputs;

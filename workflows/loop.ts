@@ -1,0 +1,141 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  condition,
+  continueAsNew,
+  defineQuery,
+  defineSignal,
+  setHandler,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../activities/stage.js';
+import type { StageInput, StageName, StageResult } from '../activities/stages.js';
+import { PROGRESS_QUERY, RESUMED_SIGNAL, unitQueue, type Progress, type StageProgress } from './protocol.js';
+import { rootCause, step } from './steps.js';
+
+const IN_FLIGHT = { cpu: 32, hn: 8 };
+/** A short history replays quickly after a restart. */
+const MOST_EVENTS = 2500;
+const PUBLISH_AFTER_UNITS = 16;
+const PUBLISH_AFTER = '10s';
+const MOST_PLANS = 3;
+
+/** All that a stage knows. It is carried over when the workflow continues as new. */
+export interface LoopState {
+  plans: number;
+  plan?: Plan;
+  queue: Unit[];
+  /** Where the next page of units starts, and whether there is one. */
+  next: number;
+  listed: boolean;
+  tally: Tally;
+  cursor: unknown;
+}
+
+function freshState(plans: number): LoopState {
+  const tally = { units: 0, reused: 0, size: 0, bytes: 0, rows: 0, rejected: 0, requests: 0 };
+  return { plans, queue: [], next: 0, listed: false, tally, cursor: null };
+}
+
+function add(tally: Tally, more: Partial<Tally>): void {
+  for (const name of Object.keys(more) as (keyof Tally)[]) tally[name] += more[name] ?? 0;
+}
+
+/** Runs units, and publishes beside them, until none is left or the history is long. */
+async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state: LoopState): Promise<void> {
+  const taskQueue = unitQueue(workflowInfo().taskQueue, kind);
+  const running = new Set<Unit>();
+  let doneSincePublish = 0;
+  const isOver = (): boolean =>
+    workflowInfo().historyLength > MOST_EVENTS ||
+    (state.listed && state.queue.length === 0 && running.size === 0);
+
+  async function list(): Promise<void> {
+    while (!state.listed) {
+      await condition(() => isOver() || state.queue.length < IN_FLIGHT[kind]);
+      if (isOver()) return;
+      const page = await step<UnitPage<Unit>>(`${stage}.list`, [plan.id, state.next]);
+      state.queue.push(...page.units);
+      Object.assign(state, { next: page.next, listed: page.last });
+      add(state.tally, page.tally);
+    }
+  }
+
+  async function lane(): Promise<void> {
+    while (!isOver()) {
+      const unit = state.queue.shift();
+      if (!unit) {
+        await condition(() => isOver() || state.queue.length > 0);
+        continue;
+      }
+      running.add(unit);
+      const { tally, rest = [] } = await step<UnitDone<Unit>>(`${stage}.run`, [plan.id, unit], {
+        taskQueue,
+        summary: unit.label,
+      });
+      state.queue.unshift(...rest);
+      running.delete(unit);
+      add(state.tally, tally);
+      doneSincePublish++;
+    }
+  }
+
+  async function publish(): Promise<void> {
+    for (;;) {
+      await condition(() => isOver() || doneSincePublish >= PUBLISH_AFTER_UNITS, PUBLISH_AFTER);
+      if (isOver()) return;
+      doneSincePublish = 0;
+      const upTo = Math.min(state.next, ...[...running, ...state.queue].map((unit) => unit.index));
+      state.cursor = await step(`${stage}.publish`, [plan.id, upTo, state.cursor]);
+    }
+  }
+
+  await CancellationScope.cancellable(async () => {
+    const scope = CancellationScope.current();
+    try {
+      await Promise.all([list(), publish(), ...Array.from({ length: IN_FLIGHT[kind] }, lane)]);
+    } catch (error) {
+      scope.cancel();
+      throw error;
+    }
+  });
+}
+
+/** Plan, units in parallel, publish: the one loop of every ingestion and analysis. */
+export async function runStage<Name extends StageName>(
+  stage: Name,
+  input: StageInput<Name>,
+  carried: LoopState | undefined,
+  kind: 'cpu' | 'hn' = 'cpu',
+): Promise<StageResult<Name>> {
+  let state = carried ?? freshState(0);
+  let phase: StageProgress['phase'] = 'planning';
+  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({
+    stage: { stage, phase, total: state.plan?.size ?? 0, ...state.tally },
+  }));
+  setHandler(defineSignal(RESUMED_SIGNAL), () => {
+    state.tally.reused = state.tally.units;
+  });
+
+  for (;;) {
+    try {
+      state.plan ??= await step<Plan>(`${stage}.plan`, [input]);
+      phase = 'reading';
+      await runUnits(stage, kind, state.plan, state);
+      if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
+      phase = 'publishing';
+      const result = await step<StageResult<Name>>(`${stage}.finish`, [
+        state.plan.id,
+        state.tally,
+        state.cursor,
+      ]);
+      phase = 'done';
+      return result;
+    } catch (error) {
+      const cause = rootCause(error);
+      if (!(cause instanceof ApplicationFailure)) throw error;
+      if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) throw cause;
+      state = freshState(state.plans + 1);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { collectionName, count, inputPaths, period, periodInOrder } from '../fields.js';
+
+export const soEtlInput = z
+  .strictObject({
+    input: inputPaths('CSV exports of posts, plain or bzip2'),
+    site: collectionName.optional().meta({
+      description: "the name to store them under (default: the host in the folder's name, else unnamed)",
+      value: 'name',
+    }),
+    dateOrder: z
+      .enum(['day-first', 'month-first'])
+      .optional()
+      .describe('for files in which no date shows how to read 01/02/2024'),
+  })
+  .describe('Load Stack Exchange posts into so/posts');
+
+export const siteToAnalyse = collectionName
+  .optional()
+  .meta({ description: 'which site, where the lake holds several', value: 'name' });
+
+export const soAnalyzeInput = z
+  .strictObject({
+    top: count(1000).default(10).describe('how many posts and users to list'),
+    term: z
+      .string()
+      .trim()
+      .min(1)
+      .max(200)
+      .default('hadoop')
+      .meta({ description: 'count the users who wrote this', value: 'word' }),
+    site: siteToAnalyse,
+    postType: z.enum(['all', 'question', 'answer']).default('all').describe('which posts count'),
+    ...period,
+  })
+  .check(periodInOrder)
+  .describe('Find the top posts, the top users and the users of a term');
