@@ -80,7 +80,7 @@ export async function resultOf(handle: WorkflowHandle): Promise<unknown> {
     return await handle.result();
   } catch (error) {
     if (!(error instanceof WorkflowFailedError)) throw error;
-    const cause = error.cause as (Error & { type?: string }) | undefined;
+    const cause = error.cause;
     if (cause instanceof CancelledFailure || cause instanceof TerminatedFailure) {
       throw new UserError(
         'The run was stopped from elsewhere. Finished units are kept.\nRun the same command to go on.',

@@ -40,7 +40,7 @@ export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analy
 
   scope(lake, input: SoAnalyzeOptions) {
     const site = postsCorpus.collection(lake, input);
-    return { table: postsTable, collection: site, options: { site, ...input } as Options };
+    return { table: postsTable, collection: site, options: { site, ...input } };
   },
 
   prepare: () => Promise.resolve(null),

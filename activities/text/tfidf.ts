@@ -71,7 +71,7 @@ export function tfidfStage(
       return {
         table: corpus.table,
         collection,
-        options: { ...input, site: undefined, collection } as Options,
+        options: { ...input, site: undefined, collection },
       };
     },
 
