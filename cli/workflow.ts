@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  ApplicationFailure,
   CancelledFailure,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
@@ -87,7 +88,9 @@ export async function resultOf(handle: WorkflowHandle): Promise<unknown> {
       );
     }
     const advice =
-      cause?.type === 'Unexpected' ? '\nFinished units are kept. Run the same command to try again.' : '';
+      cause instanceof ApplicationFailure && cause.type === 'Unexpected'
+        ? '\nFinished units are kept. Run the same command to try again.'
+        : '';
     throw new UserError(`${cause?.message ?? error.message}${advice}`);
   }
 }
