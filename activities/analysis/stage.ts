@@ -150,8 +150,9 @@ export function analysisStage<Input, Options, Shared, C extends Columns, Result>
       return lake.sql(async (output) => {
         const found = await RowBuffer.create(output, 'part', analysis.partColumns);
         const job = { rows: rowsOf(units[index]!), options, shared: shared!, checkCancelled };
-        await lake.sql((sql) => analysis.part({ ...job, sql, add: (row) => found.add(row) }));
-        units[index]!.forEach(assertUnchanged);
+        await lake
+          .sql((sql) => analysis.part({ ...job, sql, add: (row) => found.add(row) }))
+          .finally(() => units[index]!.forEach(assertUnchanged));
         await writeParquet(lake, output, found.query(), folder.partPath(index), { compression: 'lz4' });
         return found.count;
       });

@@ -19,8 +19,14 @@ export interface FilePlan {
 const find = (lake: Lake, inputs: string[]): Promise<FoundFile[]> =>
   findFiles(inputs, (path) => lake.owns(path));
 
+/** Skipped files count by name alone, so that a log beside the inputs may grow. */
+function listingOf(found: FoundFile[], files: Iterable<PlannedFile>): string {
+  const read = new Set(Array.from(files, (file) => file.path));
+  return digest(found.map((file) => (read.has(file.path) ? file : file.path)));
+}
+
 export const isCurrent = async (lake: Lake, plan: FilePlan): Promise<boolean> =>
-  digest(await find(lake, plan.inputs)) === plan.listing;
+  listingOf(await find(lake, plan.inputs), plan.files) === plan.listing;
 
 export async function planFiles(
   lake: Lake,
@@ -48,7 +54,7 @@ export async function planFiles(
     const { length } = skipped.splice(SKIPPED_LISTED);
     skipped.push({ path: `${length} more files`, reason: 'too many to list' });
   }
-  return { inputs, listing: digest(found), files: [...files.values()], skipped };
+  return { inputs, listing: listingOf(found, files.values()), files: [...files.values()], skipped };
 }
 
 export const totalUnits = (plan: FilePlan): number =>

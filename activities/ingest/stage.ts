@@ -7,7 +7,7 @@ import type { FoundFile } from '../io/inputs.js';
 import { remove } from '../lake/files.js';
 import { accountFor } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
-import { isWorthPublishing, publish } from '../lake/publish.js';
+import { isWorthPublishing, publish, type ConfirmedUnit } from '../lake/publish.js';
 import { registerInputs } from '../lake/receipts.js';
 import { stagingPath } from '../lake/staging.js';
 import type { Columns } from '../lake/table.js';
@@ -61,6 +61,7 @@ function labelOf({ file, index }: PlannedUnit): string {
 /** The stage that loads files of one kind into their table. */
 export function fileStage<Input extends { input: string[] }, L extends Layout, C extends Columns, Extra>(
   source: FileSource<Input, L, C, Extra>,
+  roundBytes = ROUND_BYTES,
 ): FileStage<Input, Extra> {
   const { table } = source;
 
@@ -72,6 +73,18 @@ export function fileStage<Input extends { input: string[] }, L extends Layout, C
   ): ReturnType<typeof stitch> {
     const reread = (job: ReadJob): Promise<FileReceipt> => context.inThread(job) as Promise<FileReceipt>;
     return stitch({ lake: context.lake, table, reread }, unitsOf(plan, from.next, upTo), from);
+  }
+
+  /** A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile. */
+  async function publishAfter(
+    { lake, signal }: StepContext<Job<Input>>,
+    plan: FilePlan,
+    published: Stitched,
+    units: ConfirmedUnit[],
+  ): Promise<void> {
+    const earlier = await validReceipts(lake, table, unitsOf(plan, 0, published.next));
+    if (earlier.includes(undefined)) throw new InputChanged(lake.path(table.name));
+    await publish(lake, table, units, signal);
   }
 
   return {
@@ -104,24 +117,26 @@ export function fileStage<Input extends { input: string[] }, L extends Layout, C
     },
 
     async publish(context, id, upTo, cursor) {
-      const { lake, signal } = context;
+      const { lake } = context;
       const { stitched: from, tryAt } = cursor ?? { stitched: UNSTITCHED, tryAt: 0 };
       if (upTo < tryAt) return cursor;
-      const { confirmed, stitched } = await stitchUpTo(context, loadPlan(lake, id), from, upTo);
-      if (!isWorthPublishing(lake, table, confirmed, ROUND_BYTES)) {
+      const plan = loadPlan<FilePlan>(lake, id);
+      const { confirmed, stitched } = await stitchUpTo(context, plan, from, upTo);
+      if (!isWorthPublishing(lake, table, confirmed, roundBytes)) {
         return { stitched: from, tryAt: upTo + confirmed.length / 4 };
       }
-      await publish(lake, table, confirmed, signal);
+      await publishAfter(context, plan, from, confirmed);
       return { stitched, tryAt: 0 };
     },
 
     async finish(context, id, { reused }, cursor) {
-      const { lake, signal } = context;
+      const { lake } = context;
       const plan = loadPlan<FilePlan>(lake, id);
       if (!(await isCurrent(lake, plan))) throw new InputChanged(plan.inputs.slice(0, 3).join(', '));
       const total = totalUnits(plan);
-      const { confirmed, stitched } = await stitchUpTo(context, plan, cursor?.stitched ?? UNSTITCHED, total);
-      await publish(lake, table, confirmed, signal);
+      const from = cursor?.stitched ?? UNSTITCHED;
+      const { confirmed, stitched } = await stitchUpTo(context, plan, from, total);
+      await publishAfter(context, plan, from, confirmed);
 
       const ids = plan.files.map((file) => file.id);
       // What is left are guesses that the stitch turned down.

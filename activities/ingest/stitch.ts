@@ -4,8 +4,7 @@ import { firstJoint, joinUnit, type Joint } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import { lostUnits } from '../lake/ledger.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
-import { firstReject } from '../lake/rejects.js';
-import { stagedRejects } from '../lake/staging.js';
+import { firstReject } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
 import { rangeOf, unitCount, type PlannedFile } from './source.js';
 import { findReceipt, type FileReceipt, type ReadJob } from './unit.js';
@@ -18,6 +17,14 @@ export interface PlannedUnit {
   index: number;
 }
 
+interface FileSoFar {
+  joint: Joint;
+  rows: number;
+  rejected: number;
+  /** The first unit with a reject. */
+  damaged?: Pick<ConfirmedUnit, 'input' | 'index' | 'stem'> & { offset: number };
+}
+
 /** How far the stitch has come. */
 export interface Stitched {
   /** The next unit's place in the plan. */
@@ -25,7 +32,7 @@ export interface Stitched {
   rows: number;
   rejected: number;
   /** The same for the file in hand, with the state that its next unit must start from. */
-  file?: { joint: Joint; rows: number; rejected: number };
+  file?: FileSoFar;
 }
 
 export const UNSTITCHED: Stitched = { next: 0, rows: 0, rejected: 0 };
@@ -53,7 +60,7 @@ export async function stitch(
   const stitched = { ...from };
 
   for (const [i, { file, index }] of units.entries()) {
-    const before =
+    const before: FileSoFar =
       index > 0 ? stitched.file! : { joint: firstJoint(file.layout.headerBytes), rows: 0, rejected: 0 };
     const join = (receipt?: FileReceipt): Joint | undefined =>
       receipt && joinUnit(file.path, codecs[file.codec], rangeOf(file, index), before.joint, receipt.edges);
@@ -67,17 +74,18 @@ export async function stitch(
     stitched.next++;
     stitched.rows += receipt.rows;
     stitched.rejected += receipt.rejected;
-    const { rows, rejected } = (stitched.file = {
+    const unit = { input: file.id, index, stem: receipt.stem, offset: before.joint.offset };
+    const { rows, rejected, damaged } = (stitched.file = {
       joint,
       rows: before.rows + receipt.rows,
       rejected: before.rejected + receipt.rejected,
+      damaged: before.damaged ?? (receipt.rejected > 0 ? unit : undefined),
     });
     if (rejected > rows && (index === unitCount(file) - 1 || rejected >= ENOUGH_TO_JUDGE)) {
-      const damaged = confirmed.find((unit) => unit.input === file.id && unit.rejected > 0);
-      const first = damaged && (await firstReject(lake, stagedRejects(lake, table, damaged.stem)));
+      const first = await firstReject(lake, table, damaged!);
       throw new UserError(
         `Cannot read ${file.path}: ${rejected} of its first ${rows + rejected} records are damaged.\n` +
-          (first ? `The one at byte ${damaged.origin.offset + first.position}: ${first.reason}.\n` : '') +
+          `The first is at byte ${first.position}: ${first.reason}.\n` +
           'Finished units are kept. Mend the file or get it again, then run the same command.',
       );
     }

@@ -60,7 +60,7 @@ export class Lake {
 
   /** True for the lake's own files, which are never inputs. */
   owns(path: string): boolean {
-    return OWN_NAMES.test(relative(this.root, path).split(sep)[0]!);
+    return OWN_NAMES.test(relative(this.root, existsSync(path) ? realpathSync(path) : path).split(sep)[0]!);
   }
 
   /** Runs `use` on a connection of its own, which `signal` interrupts. */

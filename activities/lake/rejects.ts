@@ -1,5 +1,4 @@
 import type { Lake } from './lake.js';
-import { scan } from './sql.js';
 import { tableFile, type Columns, type Table } from './table.js';
 
 /** A reject as a unit knows it: its position counts from the unit's start. */
@@ -13,11 +12,3 @@ export const rejectsTable: Table = {
 /** Each unit's rejects are a file of their own, so they need no merge. */
 export const rejectsFile = (lake: Lake, table: Table, unit: { input: string; index: number }): string =>
   tableFile(lake, rejectsTable, `${table.name}/${unit.input}-${unit.index}`);
-
-export async function firstReject(
-  lake: Lake,
-  file: string,
-): Promise<{ position: number; reason: string } | undefined> {
-  const query = `SELECT position, reason FROM ${scan([file])} ORDER BY position LIMIT 1`;
-  return (await lake.sql((sql) => sql.all<{ position: number; reason: string }>(query)))[0];
-}

@@ -2,9 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { BadRecord } from '../io/errors.js';
 import { namesIn, remove, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
-import { REJECTS_STAGED } from './rejects.js';
+import { REJECTS_STAGED, rejectsFile } from './rejects.js';
 import { RowBuffer } from './rows.js';
-import { identifier, literal } from './sql.js';
+import { identifier, literal, scan } from './sql.js';
 import { partitionName, type Columns, type IdRange, type MergedTable, type Row } from './table.js';
 
 /** Small row groups let a publisher skip what belongs to other partitions. */
@@ -55,6 +55,20 @@ export const stagedIn = (lake: Lake, table: MergedTable, folder: string): string
 
 export async function dropStaged(lake: Lake, table: MergedTable, stem: string): Promise<void> {
   await Promise.all([remove(stagedRows(lake, table, stem)), remove(stagedRejects(lake, table, stem))]);
+}
+
+/** The first reject of a unit that starts at `offset`, whether it is still staged or published. */
+export async function firstReject(
+  lake: Lake,
+  table: MergedTable,
+  unit: { input: string; index: number; stem: string; offset: number },
+): Promise<{ position: number; reason: string }> {
+  const published = rejectsFile(lake, table, unit);
+  const [file, offset] = existsSync(published)
+    ? [published, 0]
+    : [stagedRejects(lake, table, unit.stem), unit.offset];
+  const query = `SELECT position + ${offset} AS position, reason FROM ${scan([file])} ORDER BY 1 LIMIT 1`;
+  return (await lake.sql((sql) => sql.all<{ position: number; reason: string }>(query)))[0]!;
 }
 
 /** Stages the rows and rejects that `fill` finds. */
