@@ -28,7 +28,7 @@ const postsOf = (rows: string, options: Options): string =>
 
 /** Matches all raw text in which the term may turn out to be, so that little HTML has to be parsed. */
 function mayHold(term: string): string {
-  const runs = term.toLowerCase().match(/[a-z\d]+/g) ?? [''];
+  const runs = term.normalize('NFC').match(/[a-z\d]+/gi) ?? [''];
   const longest = runs.reduce((a, b) => (b.length > a.length ? b : a));
   // Markup can split a word, and a numeric entity can spell any letter.
   return `(?i)${[...longest].join('(?:<[^>]*>)*')}|&#`;

@@ -3,7 +3,7 @@ import { bomBytes } from '../io/bom.js';
 import { CsvSplitter, parseCsv } from '../io/csv.js';
 import { quoted, UserError, WrongFormat } from '../io/errors.js';
 import { MORE } from '../io/records.js';
-import { orderOf, type DateOrder } from './dates.js';
+import { needsNoOrder, orderOf, type DateOrder } from './dates.js';
 import { columnNamed, type PostColumn } from './post.js';
 import { postsTable } from './table.js';
 
@@ -12,9 +12,11 @@ const HEADER_WITHIN_BYTES = 1 << 16;
 const DATES_WITHIN_BYTES = 64 << 20;
 
 /** Columns that users, comments and other tables of SEDE have too, so that they do not make a file one of posts. */
-const COMMON: unknown[] = ['id', 'creation_date', 'content_license', null];
+const COMMON: unknown[] = ['id', 'creation_date', 'deletion_date', 'content_license', null];
 /** Columns that give away another table, unless a join has put them after the post's. */
-const FOREIGN = /^(post_?id|user_?id|reputation)$/i;
+const FOREIGN = /^(post_?id|last_?access_?date|source_?tag_?name|class_?id)$/i;
+/** Beside these, a score alone is a comment's. */
+const OF_COMMENTS = /^(post_?id|user_?id|reputation)$/i;
 
 export interface CsvLayout {
   headerBytes: number;
@@ -30,9 +32,10 @@ function columnsOf(names: string[]): CsvLayout['columns'] | undefined {
     .map(columnNamed)
     .map((column, i, all) => (column && all.indexOf(column) === i ? column : null));
   const own = columns.filter((column) => !COMMON.includes(column));
-  const foreign =
-    names.some((name) => FOREIGN.test(name.trim())) && own.every((column) => column === 'score');
-  if (!columns.includes('id') || own.length === 0 || foreign) return undefined;
+  if (!columns.includes('id') || own.length === 0) return undefined;
+  if (names.slice(0, columns.indexOf(own[0]!)).some((name) => FOREIGN.test(name.trim()))) return undefined;
+  if (own.every((column) => column === 'score') && names.some((name) => OF_COMMENTS.test(name.trim())))
+    return undefined;
   return columns.slice(0, names.findLastIndex((name) => name.trim() !== '') + 1);
 }
 
@@ -54,6 +57,8 @@ function findHeader({ path, head }: Inspected): CsvLayout {
   );
 }
 
+const isDate = (column?: PostColumn | null): boolean => !!column && postsTable.columns[column] === 'time';
+
 function* datesIn(
   bytes: Buffer,
   atEnd: boolean,
@@ -64,23 +69,27 @@ function* datesIn(
     const end = splitter.next(bytes, start, atEnd);
     if (end === MORE) return;
     const fields = parseCsv(bytes, [start, end], delimiter)[0] ?? [];
-    yield* fields.filter((_, i) => columns[i] && postsTable.columns[columns[i]] === 'time');
+    yield* fields.filter((_, i) => isDate(columns[i]));
     start = end;
   }
 }
 
 /** Reads on until a date shows whether the day or the month comes first. Most files need no order at all. */
 function settleDateOrder({ path, head }: Inspected, layout: CsvLayout): DateOrder | undefined {
+  if (!layout.columns.some(isDate)) return undefined;
   for (let length = 1 << 18; ; length *= 4) {
     const bytes = head(length);
     let ambiguous: string | undefined;
+    let plain = false;
     for (const date of datesIn(bytes, bytes.length < length, layout)) {
       const order = orderOf(date.trim());
       if (order === 'ambiguous') ambiguous ??= date;
       else if (order) return order;
+      plain ||= needsNoOrder(date.trim());
     }
-    if (!ambiguous) return undefined;
-    if (bytes.length < length || length >= DATES_WITHIN_BYTES) {
+    const isLast = bytes.length < length || length >= DATES_WITHIN_BYTES;
+    if (!ambiguous && (plain || isLast)) return undefined;
+    if (ambiguous && isLast) {
       throw new UserError(
         `Cannot read ${path}: no date in it shows whether ${quoted(ambiguous)} has the day or the month first.\n` +
           'Add --date-order day-first or --date-order month-first.',

@@ -17,12 +17,13 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
     const { columns, delimiter, dateOrder } = this.layout;
     const records = parseCsv(bytes, bounds, delimiter);
-    const idAt = columns.indexOf('id');
+    const isHeader = (fields: string[]): boolean =>
+      columns.every((column, i) => !column || columnNamed(fields[i] ?? '') === column);
     return (i) => {
       const fields = records[i];
       if (!fields) throw new BadRecord('a quoted field is cut, or holds a quote that is not doubled');
       // Spreadsheets leave empty rows, and exports joined end to end repeat the header.
-      if (fields.every(isEmpty) || columnNamed(fields[idAt] ?? '') === 'id') return undefined;
+      if (fields.every(isEmpty) || isHeader(fields)) return undefined;
       if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {
         throw new BadRecord(`the record has ${fields.length} fields and the header has ${columns.length}`);
       }

@@ -22,6 +22,10 @@ export function orderOf(text: string): DateOrder | 'ambiguous' | undefined {
   return a > 12 ? 'day-first' : b > 12 ? 'month-first' : 'ambiguous';
 }
 
+/** True for a spelling that is never ambiguous. 01/01/2024 is not one: the next day's date is. */
+export const needsNoOrder = (text: string): boolean =>
+  YEAR_FIRST.test(text) || /[a-z]/i.test(YEAR_LAST.exec(text)?.slice(1, 3).join('') ?? '');
+
 function monthNumber(text: string): number {
   const at = MONTHS.indexOf(text.slice(0, 3).toLowerCase());
   return Number(text) || (at % 3 === 0 ? at / 3 + 1 : 0);
@@ -61,7 +65,10 @@ export function parseDate(text: string, order: DateOrder | undefined): number {
       zoneHours = 0,
       zoneMinutes = 0,
     ] = match;
-    const hour = half ? (Number(hours) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0) : Number(hours);
+    const hour =
+      half && Number(hours) <= 12
+        ? (Number(hours) % 12) + (half.toUpperCase() === 'PM' ? 12 : 0)
+        : Number(hours);
     const ms = utcMs(...calendarDate(text, match, order), hour, Number(minutes), Number(seconds));
     const zone = (Number(zoneHours) * 60 + Number(zoneMinutes)) * (sign === '-' ? -60_000 : 60_000);
     if (ms !== undefined) return ms + Number(fraction.slice(0, 3).padEnd(3, '0')) - zone;

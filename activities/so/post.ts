@@ -16,7 +16,7 @@ export const columnNamed = (name: string): PostColumn | undefined => BY_NAME.get
 
 /** Spreadsheets group thousands, and pandas writes `5.0` in a column that has gaps. */
 const DRESSED_INTEGER =
-  /^([-+]?\d{1,15}|[-+]?\d{1,3}(?:[, '\u00a0\u202f]\d{3}){1,4}|[-+]?\d{1,3}(?:\.\d{3}){1,4})(?:[.,]00?)?$/;
+  /^([-+]?\d{1,15}|[-+]?[1-9]\d{0,2}(?:[, '\u00a0\u202f]\d{3}){1,4}|[-+]?[1-9]\d{0,2}(?:\.\d{3}){1,4})(?:[.,]00?)?$/;
 
 const NULL_WORDS = /^(null|nan?|n\/a|none|\\n)$/i;
 

@@ -3,7 +3,10 @@ const INNER = String.raw`\p{L}\p{M}\p{N}_\u200c\u200d`;
 const WORD = String.raw`[\p{L}\p{N}_][${INNER}]*`;
 
 /** A word, or words joined by dots or apostrophes, with the endings of `c#` and `c++`; or `.net`. */
-const TOKEN = new RegExp(String.raw`\.net(?![${INNER}])|${WORD}(?:[.']${WORD})*(?:\+\+|#(?!\p{L}))?`, 'gu');
+const TOKEN = new RegExp(
+  String.raw`\.net(?![${INNER}])|${WORD}(?:[.']${WORD})*(?:(?:\+\+|#(?!\p{L}))(?:'s(?![${INNER}]))?)?`,
+  'gu',
+);
 
 const LETTER = /\p{L}/u;
 
