@@ -1,0 +1,109 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { fenced } from '../../../activities/lake/fence.js';
+import { writeParquet } from '../../../activities/lake/files.js';
+import { Lake } from '../../../activities/lake/lake.js';
+import { accountFor } from '../../../activities/lake/ledger.js';
+import { mergePartition, numbered } from '../../../activities/lake/merge.js';
+import { publish } from '../../../activities/lake/publish.js';
+import { scan } from '../../../activities/lake/sql.js';
+import { stage, stagedRows } from '../../../activities/lake/staging.js';
+import { postsTable } from '../../../activities/so/table.js';
+import { rows, useTemp } from '../../support/stage.js';
+
+async function staged(lake, input, posts, index = 0) {
+  const unit = { input, index, stem: `${input}/${index}`, origin: { name: input, offset: 0 } };
+  const found = await stage(lake, postsTable, { ...unit, collection: 'site' }, (sink) => {
+    for (const post of posts) sink.take(0, () => post, String);
+  });
+  return { ...unit, ...found };
+}
+
+describe('publishing', () => {
+  const temp = useTemp();
+
+  it('lets a displaced attempt neither write nor bring its folder back', async () => {
+    const lake = temp.lake();
+    const path = lake.path('out.parquet');
+    const put = (n, draftFolder) =>
+      lake.sql((sql) => writeParquet(lake, sql, `SELECT ${n} AS n`, path, { draftFolder }));
+    const sleeper = fenced(lake, 'name', async (folder) => {
+      await fenced(lake, 'name', (newer) => put(2, newer));
+      await put(1, folder);
+    });
+    await assert.rejects(sleeper, { name: 'PassingFault' });
+    assert.deepEqual(await rows(lake, `FROM ${scan([path])}`), [{ n: 2 }]);
+    assert.deepEqual(readdirSync(lake.path('_work/attempts')), []);
+  });
+
+  it('loses nothing when a publisher sleeps just before its commit while another publishes', async () => {
+    const lake = temp.lake();
+    const rival = Lake.open(lake.root);
+    const [a, b] = [
+      await staged(lake, 'a', [{ id: 1 }, { id: 2 }]),
+      await staged(rival, 'b', [{ id: 2 }, { id: 3 }]),
+    ];
+    const sleeper = lake.sql((sql) => {
+      const run = sql.run.bind(sql);
+      sql.run = async (text) => {
+        await run(text);
+        if (text.startsWith('COPY')) await publish(rival, postsTable, [b]);
+      };
+      const incoming = numbered([stagedRows(lake, postsTable, a.stem)]);
+      return mergePartition(lake, sql, postsTable, {
+        partition: Object.keys(a.partitions)[0],
+        units: [a],
+        incoming,
+      });
+    });
+    await assert.rejects(sleeper, { name: 'PassingFault' });
+    await publish(lake, postsTable, [a]);
+    assert.deepEqual(await rows(lake, 'SELECT list(id) AS ids FROM so_posts'), [{ ids: [1, 2, 3] }]);
+    const written = async (input) => (await accountFor(lake, postsTable, [input], a)).written;
+    assert.deepEqual([await written('a'), await written('b')], [1, 2]);
+  });
+
+  it('picks the same whole row for a key, whatever the order and grouping', async () => {
+    const pairs = [
+      [{ body: 'b' }, { last_activity_date: 9000, view_count: 9 }],
+      [{ last_activity_date: 9000 }, { last_activity_date: 1000, view_count: 9 }],
+      [{ view_count: 9 }, { view_count: 1, score: 1 }],
+      [{ score: 1 }, {}],
+      [{}, {}],
+    ];
+    const tables = [];
+    for (const rounds of [[[0, 1]], [[0], [1]], [[1], [0]]]) {
+      const lake = temp.lake();
+      const side = (n) =>
+        staged(
+          lake,
+          `side${n}`,
+          pairs.map((pair, id) => ({ id, title: `side ${n}`, ...pair[n] })),
+        );
+      for (const round of rounds) await publish(lake, postsTable, await Promise.all(round.map(side)));
+      tables.push(await rows(lake, 'FROM so_posts'));
+    }
+    assert.deepEqual(
+      tables[0].slice(0, 4).map((post) => post.title),
+      Array(4).fill('side 0'),
+    );
+    assert.equal(tables[0][0].view_count, null);
+    assert.deepEqual(tables.slice(1), [tables[0], tables[0]]);
+  });
+
+  it('spreads scattered units over sorted partitions, and keeps other files out of the table', async () => {
+    const lake = temp.lake();
+    const ids = (unit) =>
+      [5, 0, 3, 1, 4, 2].flatMap((n) => [{ id: n * 500_000 + 9 - unit }, { id: n * 500_000 }]);
+    const units = await Promise.all([0, 1, 2].map((unit) => staged(lake, 'a', ids(unit), unit)));
+    await publish(lake, postsTable, units);
+    await publish(lake, postsTable, units);
+    const expected = [0, 1, 2, 3, 4, 5].flatMap((n) => [0, 7, 8, 9].map((id) => ({ id: n * 500_000 + id })));
+    assert.deepEqual(await rows(lake, 'SELECT id FROM so_posts'), expected);
+    assert.equal((await accountFor(lake, postsTable, ['a'], { rows: 36, rejected: 0 })).duplicates, 12);
+    assert.deepEqual(
+      readdirSync(lake.path('so/posts/site')).map((name) => /^\d{10}-\d{10}\.parquet$/.test(name)),
+      Array(6).fill(true),
+    );
+  });
+});

@@ -1,0 +1,30 @@
+import assert from 'node:assert/strict';
+import { countTerms, wholeWordTest } from '../../../activities/text/tokens.js';
+
+describe('terms', () => {
+  for (const [text, expected] of [
+    ['C#, C++, .NET, Node.js, R, constructor, हिन्दी.', 'c# c++ .net node.js r constructor हिन्दी'],
+    ['ASP.NET and .network __proto__', 'asp.net and network __proto__'],
+    ["The user’s 'quoted' well-known don't", "user quoted well known don't"],
+    ["C#'s and C++'s", 'c# and c++'],
+    ['3.14 42 utf8 page#top', 'utf8 page top'],
+    ['Café cafe\u0301', 'café café'],
+  ]) {
+    it(`of ${text}`, () => {
+      const counts = new Map();
+      countTerms(text, new Set(['the']), counts);
+      assert.equal([...counts].flatMap(([term, n]) => Array(n).fill(term)).join(' '), expected);
+    });
+  }
+
+  for (const [term, holding, lacking] of [
+    ['java', ['JAVA.', 'java-8', "(Java's)"], ['javascript', 'rxjava', 'java_home', 'javaé']],
+    ['c', ['in C, then'], ['c#', 'c++', 'abc']],
+    ['C++', ['c++11', 'C++.'], ['c', 'abc++']],
+    ['.net', ['use .NET 4'], ['asp.net', 'xnet', '.network']],
+    ['map reduce', ['Map\nReduce'], ['mapreduce']],
+  ]) {
+    it(`include ${term} only as a whole word`, () =>
+      assert.deepEqual([...holding, ...lacking].filter(wholeWordTest(term)), holding));
+  }
+});
