@@ -85,7 +85,7 @@ export class SnapReader implements RecordReader<RevisionColumns> {
       throw new BadRecord(
         found === lines.length
           ? `the record is cut after ${found} of its ${TAGS.length} lines`
-          : `line ${found + 1} of the record starts with ${quoted(lines[found]!)}, not ${TAGS[found]!.toString()}`,
+          : `line ${found + 1} of the record starts with ${quoted(Buffer.from(lines[found]!, 'latin1').toString())}, not ${TAGS[found]!.toString()}`,
       );
     };
   }

@@ -28,7 +28,12 @@ describe("a post's values", () => {
       ['2022-08-02 00:16:31.810000 UTC', '2 Aug 2022 12:16:31.81 AM'],
     ],
     ['creation_date', Date.UTC(2024, 2, 3), ['2024-03-03', '03/03/2024']],
-    ['score', -1234, ['-1234', ' -1234 ', '-1,234', '-1.234', '-1 234', '-1234.0', '-1,234.00']],
+    [
+      'score',
+      -1234,
+      ['-1234', ' -1234 ', '-1,234', '-1.234', '-1 234', '-1234.0', '-1,234.00', '\u22121234', '-1.234E+03'],
+    ],
+    ['id', 100_000, ['1e+05']],
     ['score', null, [' ', 'NULL', 'NaN', '\\N']],
     ['tags', 'c# .net', ['<c#><.net>', '|c#|.net|', 'c#|.net']],
     ['title', 'null', ['null']],
@@ -50,7 +55,7 @@ describe("a post's values", () => {
     ])
       assert.throws(() => valueOf('creation_date', text), BadRecord, text);
     assert.throws(() => valueOf('creation_date', '29/05/2009', 'month-first'), BadRecord);
-    for (const text of ['1.5', '0.500', '1.12E+07', '12,34', '0x10', '9007199254740993'])
+    for (const text of ['1.5', '0.500', '1.12E+07', '1.25e+01', '12,34', '0x10', '9007199254740993'])
       assert.throws(() => valueOf('score', text), BadRecord, text);
   });
 });

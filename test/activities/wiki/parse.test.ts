@@ -91,7 +91,7 @@ describe('wikiParse', () => {
       [snap(1, 9, { REVISION: '1 9 Two words 2005-01-02T03:04:05Z A 1' }), /^the REVISION line is not/],
       [snap(1, 9).replace('01-02', '02-30'), /impossible time/],
       [snap(1, 9, { TEXTDATA: 'many' }), /^TEXTDATA is "many"/],
-      [snap(1, 9).replace('IMAGE\n', ''), /^line 3 .* "MAIN", not IMAGE/],
+      [snap(1, 9).replace('IMAGE', 'é'), /^line 3 .* "é", not IMAGE/],
       [snap(1, 9).split('TALK')[0], /cut after 4 of its 13 lines/],
     ];
     await load(lake, damaged.map(([record], i) => snap(1, i) + record).join(''));
