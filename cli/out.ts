@@ -3,6 +3,7 @@ import { copyFile, mkdir } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { AnalysisResult } from '../activities/analysis/stage.js';
+import { errorMessage, UserError } from '../activities/io/errors.js';
 import type { Manifest } from '../activities/lake/analyses.js';
 import { readJson } from '../activities/lake/files.js';
 import type { Lake } from '../activities/lake/lake.js';
@@ -13,7 +14,11 @@ import { say } from './terminal.js';
 /** Copies an analysis out of the lake. The command does this itself, since no workflow may write outside it. */
 export async function keepTables(lake: Lake, result: unknown, folder: string, raw?: boolean): Promise<void> {
   const manifest = lake.path((result as AnalysisResult).manifest);
-  await mkdir(folder, { recursive: true });
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw new UserError(
+      `Cannot create the folder ${resolve(folder)}: ${errorMessage(error)}.\nChoose another --out. The analysis is kept.`,
+    );
+  });
   for (const name of readJson<Manifest>(manifest)!.tables) {
     await lake.sql(async (sql) => {
       const rows = await sql.stream(`FROM ${scan([join(dirname(manifest), `${name}.parquet`)])}`);

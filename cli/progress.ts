@@ -34,10 +34,8 @@ export function describeProgress(history: Timed[]): string {
   else if (now.phase !== 'reading') parts.push(now.phase);
   else if (now.size > then.size) {
     const leftMs = ((now.total - now.size) / (now.size - then.size)) * ms;
-    parts.push(
-      `${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`,
-      `${prettyMs(Math.max(leftMs, 1000), { unitCount: 2, secondsDecimalDigits: 0 })} left`,
-    );
+    if (now.bytes > then.bytes) parts.push(`${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`);
+    parts.push(`${prettyMs(Math.max(leftMs, 1000), { unitCount: 2, secondsDecimalDigits: 0 })} left`);
   }
   return parts.join(', ');
 }
@@ -88,8 +86,7 @@ function lines(): Drawing {
     show(sample, text) {
       const state = `${sample.phase} ${sample.waits} ${text.endsWith('left')}`;
       const previous = last.get(sample.id);
-      if (previous?.state === state && (sample.phase === 'done' || Date.now() - previous.at < LINE_EVERY_MS))
-        return;
+      if (previous?.state === state && Date.now() - previous.at < LINE_EVERY_MS) return;
       last.set(sample.id, { at: Date.now(), state });
       say(`${sample.stage}: ${Math.floor(shareOf(sample) * 100)}%, ${text}`);
     },

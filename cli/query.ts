@@ -5,6 +5,7 @@ import { query } from '../activities/lake/query.js';
 import { catalog } from '../activities/views.js';
 import { asCsv, asJson, asTable } from './formats.js';
 import { withLake, withRaw, type LakeFlags } from './options.js';
+import { printable } from './terminal.js';
 
 const FORMATS = { table: asTable, json: asJson, csv: asCsv };
 
@@ -14,6 +15,11 @@ interface QueryFlags extends LakeFlags {
   raw?: boolean;
 }
 
+/** A file or pipe gets the text as it is, but a terminal would obey its control characters. */
+async function* shown(texts: AsyncIterable<string>): AsyncGenerator<string> {
+  for await (const text of texts) yield process.stdout.isTTY ? printable(text) : text;
+}
+
 export function addQuery(command: Command): void {
   withRaw(withLake(command))
     .description('Run DuckDB SQL on the lake. The table hn/items is the view hn_items, and so on')
@@ -21,11 +27,11 @@ export function addQuery(command: Command): void {
     .addOption(
       new Option('--format <format>', 'how to print the rows').choices(Object.keys(FORMATS)).default('table'),
     )
-    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }))
-    .action((sql: string, { dataPath, format, raw }: QueryFlags) => {
+    .option('--json', 'the same as --format json')
+    .action((sql: string, { dataPath, format, json, raw }: QueryFlags) => {
       if (sql.trim() === '') command.error('error: the SQL is empty');
       return query(Lake.open(dataPath), catalog, sql, (rows) =>
-        pipeline(FORMATS[format](rows, raw), process.stdout, { end: false }),
+        pipeline(FORMATS[json ? 'json' : format](rows, raw), shown, process.stdout, { end: false }),
       );
     });
 }

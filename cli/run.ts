@@ -1,5 +1,6 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UserError } from '../activities/io/errors.js';
+import { errorMessage, UserError } from '../activities/io/errors.js';
 import { isLocked, takeLock } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { runFile } from '../worker/run-files.js';
@@ -12,6 +13,7 @@ const MOST_RESTARTS = 5;
 /** A worker that lasted this long is not in a crash loop. */
 const STEADY_MS = 60_000;
 const STOP_MS = 1500;
+const LET_GO_MS = 2500;
 
 type Ending = { result: unknown } | 'interrupted' | 'lost';
 
@@ -45,8 +47,13 @@ async function follow(
   try {
     // A dying server can fail a call a moment before its supervisor's socket closes.
     const lostOrFailed = async (error: unknown): Promise<'lost'> => {
-      if (error instanceof UserError || !(await Promise.race([lost, sleep(500)]))) throw error;
-      return 'lost';
+      if (error instanceof UserError) throw error;
+      if (await Promise.race([lost, sleep(500)])) return 'lost';
+      const ifItLasts = session.cluster ? '' : ` If this repeats, delete ${lake.path('_temporal')} first.`;
+      throw new UserError(
+        `Temporal did not answer for ${id}: ${errorMessage((error as Error).cause ?? error)}\n` +
+          `Finished units are kept. Run the same command to go on.${ifItLasts}`,
+      );
     };
     ending = await Promise.race([result.catch(lostOrFailed), interrupted, lost]);
   } finally {
@@ -70,13 +77,17 @@ export async function runToEnd(
   flags: ClusterFlags,
   request: Request,
 ): Promise<{ result: unknown } | undefined> {
-  const interrupted = new Promise<'interrupted'>((resolve) =>
-    process.on('SIGINT', () => resolve('interrupted')),
-  );
+  const stopping = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
+  const interrupted = once(stopping.signal, 'abort').then(() => 'interrupted' as const);
   for (let restarts = 0; restarts <= MOST_RESTARTS; restarts++) {
     const since = Date.now();
-    const session = await Promise.race([openSession(lake, flags), interrupted]);
-    if (session === 'interrupted') return undefined;
+    const opening = openSession(lake, flags, stopping.signal);
+    const session = await Promise.race([interrupted, opening]);
+    if (session === 'interrupted') {
+      await Promise.race([opening.then((late) => late.leave()).catch(() => {}), sleep(LET_GO_MS)]);
+      return undefined;
+    }
     const ending = await follow(lake, session, request, interrupted).finally(() => session.leave());
     if (ending !== 'lost') return ending === 'interrupted' ? undefined : ending;
     say('The worker or the Temporal server ended. Starting them again.');

@@ -37,7 +37,7 @@ export async function connectTo({ namespace, ...server }: Cluster): Promise<Clie
   }
 }
 
-export async function openSession(lake: Lake, flags: ClusterFlags): Promise<Session> {
+export async function openSession(lake: Lake, flags: ClusterFlags, signal: AbortSignal): Promise<Session> {
   const cluster = configuredCluster(flags);
   if (cluster) {
     say(`Temporal: the cluster at ${cluster.address}, namespace ${cluster.namespace}`);
@@ -49,6 +49,9 @@ export async function openSession(lake: Lake, flags: ClusterFlags): Promise<Sess
     };
   }
   // The client library loads while the server starts.
-  const [{ address, ...attachment }] = await Promise.all([attach(lake, say), import('@temporalio/client')]);
+  const [{ address, ...attachment }] = await Promise.all([
+    attach(lake, say, signal),
+    import('@temporalio/client'),
+  ]);
   return { ...attachment, client: await connectTo({ address, namespace: 'default' }) };
 }

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { Lake } from '../activities/lake/lake.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
-import { withCluster, withLake, withRaw, type ClusterFlags, type LakeFlags } from './options.js';
+import { notEmpty, withCluster, withLake, withRaw, type ClusterFlags, type LakeFlags } from './options.js';
 import { say, shellWord } from './terminal.js';
 
 const SAMPLE_LAKE = 'data/sample';
@@ -46,7 +46,9 @@ export function addWorkflows(parent: Command): Command {
     const command = parent.command(name).description(inputs[name].description ?? '');
     addFlags(command, inputs[name]);
     if (ANALYSES.includes(name))
-      withRaw(command.option('--out <dir>', 'also keep the tables there, as CSV, with the manifest'));
+      withRaw(
+        command.option('--out <dir>', 'also keep the tables there, as CSV, with the manifest', notEmpty),
+      );
     withCluster(withLake(command))
       .option('--json', 'print the result as one JSON value')
       .action(() => start(name, command));

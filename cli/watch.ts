@@ -9,7 +9,9 @@ import { say, shellWord } from './terminal.js';
 const POLL_MS = 1000;
 const ACTIVITY_QUEUE = 2;
 
-async function sample(session: Session, handle: WorkflowHandle): Promise<Sample[]> {
+/** `closed` holds the stages shown as ended. A query would make the worker replay their whole history. */
+async function sample(session: Session, handle: WorkflowHandle, closed: Set<string>): Promise<Sample[]> {
+  if (closed.has(handle.workflowId)) return [];
   const [{ stage, children = [] }, { raw }] = await Promise.all([
     handle.query<Progress>(PROGRESS_QUERY),
     handle.describe(),
@@ -17,7 +19,7 @@ async function sample(session: Session, handle: WorkflowHandle): Promise<Sample[
   const waits = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)
     ?.lastFailure?.message;
   const inner = await Promise.all(
-    children.map((id) => sample(session, session.client.workflow.getHandle(id))),
+    children.map((id) => sample(session, session.client.workflow.getHandle(id), closed)),
   );
   return [
     ...(stage ? [{ ...stage, id: handle.workflowId, waits: waits ?? undefined }] : []),
@@ -37,7 +39,8 @@ async function mentionMissingWorker(
   };
   const queue = workflowQueue(lake.id);
   const needsHn = /^(hn|pipeline)/.test(handle.workflowId);
-  const start = `npx threadmill worker --address ${shellWord(cluster!.address)} --data-path ${shellWord(lake.root)}`;
+  const namespace = cluster!.namespace === 'default' ? '' : ` --namespace ${shellWord(cluster!.namespace)}`;
+  const start = `npx threadmill worker --address ${shellWord(cluster!.address)}${namespace} --data-path ${shellWord(lake.root)}`;
   if (!(await isPolled(queue)))
     say(`No worker serves this lake yet. Start one:\n  ${start}${needsHn ? ' --hn-requests' : ''}`);
   else if (needsHn && !(await isPolled(unitQueue(queue, 'hn')))) {
@@ -53,13 +56,18 @@ export function watchProgress(
   signal: AbortSignal,
 ): void {
   const display = createDisplay();
+  const closed = new Set<string>();
   signal.addEventListener('abort', () => display.stop());
   void (async () => {
     if (session.cluster) await mentionMissingWorker(lake, session, handle).catch(() => {});
     while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
       // A missed sample only makes the display late.
-      const samples = await sample(session, handle).catch(() => []);
-      if (!signal.aborted) for (const each of samples) display.show(each);
+      const samples = await sample(session, handle, closed).catch(() => []);
+      if (signal.aborted) return;
+      for (const each of samples) {
+        display.show(each);
+        if (each.phase === 'done' || each.phase === 'failed') closed.add(each.id);
+      }
     }
   })();
 }

@@ -2,7 +2,9 @@ import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApplicationFailure,
+  ActivityFailure,
   CancelledFailure,
+  ChildWorkflowFailure,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
@@ -72,7 +74,7 @@ export async function startOrAttach(
     return startOrAttach(client, lake, request, isAlone);
   }
   // The run may have closed just now, and then its result stands.
-  if (isAlone) await handle.signal(RESUMED_SIGNAL).catch(() => {});
+  if (isAlone) await handle.signal(RESUMED_SIGNAL, Date.now()).catch(() => {});
   return { handle, wasOpen: true };
 }
 
@@ -81,7 +83,8 @@ export async function resultOf(handle: WorkflowHandle): Promise<unknown> {
     return await handle.result();
   } catch (error) {
     if (!(error instanceof WorkflowFailedError)) throw error;
-    const cause = error.cause;
+    let { cause } = error;
+    while (cause instanceof ActivityFailure || cause instanceof ChildWorkflowFailure) cause = cause.cause;
     if (cause instanceof CancelledFailure || cause instanceof TerminatedFailure) {
       throw new UserError(
         'The run was stopped from elsewhere. Finished units are kept.\nRun the same command to go on.',

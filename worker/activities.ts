@@ -59,7 +59,8 @@ export function createActivities(lake: Lake, runInThread: RunInThread): Record<s
           inThread: (job) => runInThread(name, job, signal),
           sampleApi: () => (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi())),
         };
-        return ((await loadStage(name))[step] as Activity)(context, ...args);
+        const result = await ((await loadStage(name))[step] as Activity)(context, ...args);
+        return step === 'run' ? { ...(result as object), doneMs: Date.now() } : result;
       });
     }
   }

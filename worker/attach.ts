@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { addAbortListener } from 'node:events';
 import { closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { availableParallelism, hostname } from 'node:os';
@@ -14,7 +15,7 @@ import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './
 
 const MOST_STARTS = 5;
 const PATIENCE_MS = 90_000;
-const LEAVE_MS = 1000;
+const LEAVE_MS = 5000;
 
 /** A hold on a lake's supervisor, which runs while any command has one. */
 export interface Attachment {
@@ -61,9 +62,15 @@ function startSupervisor(lake: Lake, binary: string): Promise<void> {
   return new Promise((resolve) => child.once('exit', () => resolve()).once('error', () => resolve()));
 }
 
-function greetingOn(socket: Socket): Promise<Greeting | undefined> {
+function greetingOn(socket: Socket, signal: AbortSignal): Promise<Greeting | undefined> {
   return new Promise((resolve) => {
-    socket.on('error', () => {}).once('close', () => resolve(undefined));
+    const listening = addAbortListener(signal, () => resolve(undefined));
+    socket
+      .on('error', () => {})
+      .once('close', () => {
+        listening[Symbol.dispose]();
+        resolve(undefined);
+      });
     socket.setTimeout(PATIENCE_MS, () => socket.destroy());
     createInterface(socket)
       .on('error', () => {})
@@ -74,22 +81,30 @@ function greetingOn(socket: Socket): Promise<Greeting | undefined> {
   });
 }
 
-async function tryCard(lake: Lake, { port }: SupervisorCard): Promise<Attachment | undefined> {
+async function tryCard(
+  lake: Lake,
+  { port }: SupervisorCard,
+  signal: AbortSignal,
+): Promise<Attachment | undefined> {
   const socket = connect(port, '127.0.0.1');
   const lost = new Promise<void>((resolve) => socket.once('close', () => resolve()));
   const leave = async (): Promise<void> => {
     socket.end();
     await Promise.race([lost, sleep(LEAVE_MS)]);
   };
-  const greeting = await greetingOn(socket);
+  const greeting = await greetingOn(socket, signal);
   if (greeting && 'root' in greeting && greeting.root === lake.root) return { ...greeting, lost, leave };
   await leave();
   if (greeting && 'error' in greeting) throw new UserError(greeting.error);
   return undefined;
 }
 
-/** Joins the lake's supervisor, starting it if need be. */
-export async function attach(lake: Lake, say: (line: string) => void): Promise<Attachment> {
+/** Joins the lake's supervisor, starting it if need be. Once `signal` aborts, it lets go and throws. */
+export async function attach(
+  lake: Lake,
+  say: (line: string) => void,
+  signal: AbortSignal,
+): Promise<Attachment> {
   let starting: Promise<unknown> | undefined;
   let starts = 0;
   for (let deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(15)) {
@@ -101,8 +116,10 @@ export async function attach(lake: Lake, say: (line: string) => void): Promise<A
           'Run the command there, wait until it has been idle for 30 s, or share one Temporal cluster with --address.',
       );
     }
-    const attachment = isRunning && card && (await tryCard(lake, card));
+    const attachment = isRunning && card && (await tryCard(lake, card, signal));
     if (attachment) return attachment;
+    // A supervisor that this command started waits for it, so it is joined and left even after an abort.
+    if (!starting || (isRunning && card)) signal.throwIfAborted();
     if (isRunning || starting) continue;
     if (starts++ === MOST_STARTS) break;
     starting = startSupervisor(lake, await temporalBinary(say)).then(() => (starting = undefined));

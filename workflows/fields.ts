@@ -45,6 +45,7 @@ export const moment = (edge: 'start' | 'end'): z.ZodType<number, string | number
     .transform((value) => secondsOf(value, edge))
     .refine((seconds) => Number.isInteger(seconds) && seconds >= 0 && seconds < LAST_SECOND, {
       error: 'give seconds since 1970, or an ISO date such as 2024-03-31 or 2024-03-31T12:00:00Z',
+      abort: true,
     });
 
 export const period = {

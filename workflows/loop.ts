@@ -8,9 +8,16 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../activities/stage.js';
+import type { Plan, Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
-import { PROGRESS_QUERY, RESUMED_SIGNAL, unitQueue, type Progress, type StageProgress } from './protocol.js';
+import {
+  PROGRESS_QUERY,
+  RESUMED_SIGNAL,
+  unitQueue,
+  type Progress,
+  type StageProgress,
+  type UnitReport,
+} from './protocol.js';
 import { rootCause, step } from './steps.js';
 
 const IN_FLIGHT = { cpu: 32, hn: 8 };
@@ -30,6 +37,7 @@ export interface LoopState {
   listed: boolean;
   tally: Tally;
   cursor: unknown;
+  resumedMs?: number;
 }
 
 function freshState(plans: number): LoopState {
@@ -69,13 +77,17 @@ async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state:
         continue;
       }
       running.add(unit);
-      const { tally, rest = [] } = await step<UnitDone<Unit>>(`${stage}.run`, [plan.id, unit], {
+      const {
+        tally,
+        rest = [],
+        doneMs,
+      } = await step<UnitReport>(`${stage}.run`, [plan.id, unit], {
         taskQueue,
         summary: unit.label,
       });
       state.queue.unshift(...rest);
       running.delete(unit);
-      add(state.tally, tally);
+      add(state.tally, doneMs < (state.resumedMs ?? 0) ? { ...tally, reused: tally.units } : tally);
       doneSincePublish++;
     }
   }
@@ -113,7 +125,8 @@ export async function runStage<Name extends StageName>(
   setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({
     stage: { stage, phase, total: state.plan?.size ?? 0, ...state.tally },
   }));
-  setHandler(defineSignal(RESUMED_SIGNAL), () => {
+  setHandler(defineSignal<[number]>(RESUMED_SIGNAL), (atMs) => {
+    state.resumedMs = atMs;
     state.tally.reused = state.tally.units;
   });
 
@@ -134,7 +147,11 @@ export async function runStage<Name extends StageName>(
     } catch (error) {
       const cause = rootCause(error);
       if (!(cause instanceof ApplicationFailure)) throw error;
-      if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) throw cause;
+      if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) {
+        phase = 'failed';
+        throw cause;
+      }
+      phase = 'planning';
       state = freshState(state.plans + 1);
     }
   }

@@ -28,9 +28,11 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
   const children: string[] = [];
   const open = new Set<string>();
   setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ children }));
-  setHandler(defineSignal(RESUMED_SIGNAL), async () => {
+  setHandler(defineSignal<[number]>(RESUMED_SIGNAL), async (atMs) => {
     // A child may close before the signal reaches it.
-    await Promise.allSettled([...open].map((id) => getExternalWorkflowHandle(id).signal(RESUMED_SIGNAL)));
+    await Promise.allSettled(
+      [...open].map((id) => getExternalWorkflowHandle(id).signal(RESUMED_SIGNAL, atMs)),
+    );
   });
 
   const config: PipelineConfig =

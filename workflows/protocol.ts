@@ -1,4 +1,4 @@
-import type { Tally } from '../activities/stage.js';
+import type { Tally, Unit, UnitDone } from '../activities/stage.js';
 
 /** Raise it with any change that an open run could not replay. Runs then start again from the lake's receipts. */
 export const WORKFLOW_VERSION = 1;
@@ -11,12 +11,15 @@ export const unitQueue = (queue: string, kind: 'cpu' | 'hn'): string => `${queue
 
 export const PROGRESS_QUERY = 'progress';
 
-/** Sent by a command that takes up an interrupted run: what is done by then counts as reused. */
+/** Sent by a command that takes up an interrupted run, with the time: what was done by then counts as reused. */
 export const RESUMED_SIGNAL = 'resumed';
+
+/** A unit's result can reach the workflow after the signal, so the worker adds when it was done. */
+export type UnitReport = UnitDone<Unit> & { doneMs: number };
 
 export interface StageProgress extends Tally {
   stage: string;
-  phase: 'planning' | 'reading' | 'publishing' | 'done';
+  phase: 'planning' | 'reading' | 'publishing' | 'done' | 'failed';
   /** What `size` will reach. */
   total: number;
 }
