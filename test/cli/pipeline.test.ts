@@ -1,0 +1,157 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import { assertFails, jsonOf, useCli } from '../support/cli.js';
+import { HN_ITEMS, postsCsv, snapText, startHeldApi } from './support.js';
+
+describe('pipeline', () => {
+  const cli = useCli();
+  const rowsIn = async (lake) =>
+    (
+      await cli.query(
+        lake,
+        `SELECT (SELECT count(*) FROM hn_items) AS items, (SELECT count(*) FROM so_posts) AS posts,
+      (SELECT count(*) FROM wiki_revisions) AS revisions`,
+      )
+    )[0];
+
+  before(() => {
+    mkdirSync(cli.path('job'));
+    writeFileSync(cli.path('job', 'posts.csv'), postsCsv(200));
+    writeFileSync(cli.path('job', 'history.txt'), snapText(100));
+  });
+
+  describe('--sample', () => {
+    let first;
+    before(async () => (first = await cli.workflow('pipeline', '--sample')));
+
+    it('fills a lake of its own, and prints the answers and the commands for real data', async () => {
+      assert.equal(first.status, 0, first.stderr);
+      cli.assertNoProcess();
+      assert.ok(first.stderr.startsWith(`Lake: ${cli.path('data', 'sample')} (new)\n`));
+      assert.deepEqual(await rowsIn('data/sample'), { items: 12_000, posts: 5000, revisions: 6000 });
+      const [top] = await cli.query('data/sample', 'FROM so_valid_posts ORDER BY score DESC, id LIMIT 1');
+      for (const answer of [
+        /^All data below is synthetic/,
+        /so\/posts: 5,200 read = 5,000 written \+ 200 duplicates \+ 0 rejected/,
+        RegExp(`Top posts\n(.*\n){3}│ +${top.id} │ +${top.score} │`),
+        /\d+ users wrote the word "hadoop"/,
+        /^user \d+: \S+ 0\.\d{4}, /m,
+        /For real data.*\n {2}npx start-workflow/,
+      ])
+        assert.match(first.stdout, answer);
+    });
+
+    it('reuses every unit the second time', async () => {
+      const result = jsonOf(await cli.workflow('pipeline', '--sample', '--json'));
+      assert.deepEqual(Object.keys(result).sort(), [
+        'hnBackfill',
+        'soAnalyze',
+        'soEtl',
+        'tfidf',
+        'wikiParse',
+      ]);
+      for (const [stage, { units }] of Object.entries(result))
+        assert.ok(units.total > 0 && units.reused === units.total, `${stage}: ${JSON.stringify(units)}`);
+      assert.equal(result.hnBackfill.requests, 0);
+    });
+
+    it('keeps real rows out of its lake', async () => {
+      const ended = await cli.workflow('soEtl', '--input', 'job/posts.csv', '--data-path', 'data/sample');
+      assertFails(ended, 1, /holds the synthetic sample/, /another --data-path/);
+      assert.equal((await rowsIn('data/sample')).posts, 5000);
+    });
+  });
+
+  describe('--config', () => {
+    let api, result;
+    function run(lake, config) {
+      writeFileSync(cli.path('job', 'config.json'), JSON.stringify(config));
+      return cli.workflow('pipeline', '--config', 'job/config.json', '--data-path', lake, '--json');
+    }
+    before(async () => {
+      api = await startHeldApi();
+      writeFileSync(cli.path('job', 'stop.txt'), 'the\n');
+      result = jsonOf(
+        await run('real', {
+          hnBackfill: api.options,
+          soEtl: { input: '*.csv', site: 'one' },
+          soAnalyze: { top: 3 },
+          tfidf: { topUsers: 2, stopWords: 'stop.txt' },
+          wikiParse: { input: ['history.txt'] },
+        }),
+      );
+    });
+    after(() => api.close());
+
+    it('gives each stage its options, with paths relative to the file', async () => {
+      assert.deepEqual(await rowsIn('real'), { items: HN_ITEMS, posts: 200, revisions: 100 });
+      assert.deepEqual(result.soEtl.collections, ['one']);
+      assert.equal(result.soAnalyze.topPosts.length, 3);
+      const manifest = JSON.parse(readFileSync(cli.path('real', result.tfidf.manifest), 'utf8'));
+      assert.deepEqual(manifest.options.stopWords, ['the']);
+    });
+
+    it('leaves an analysis that --out keeps as CSV, with its manifest', async () => {
+      const args = ['soAnalyze', '--top', 3, '--data-path', 'real', '--json', '--out'];
+      const { topPosts, manifest } = jsonOf(await cli.workflow(...args, 'kept/here'));
+      assert.deepEqual(topPosts, result.soAnalyze.topPosts);
+      const read = (...path) => readFileSync(cli.path(...path), 'utf8');
+      assert.equal(read('kept/here/manifest.json'), read('real', manifest));
+      assert.deepEqual(
+        parse(read('kept/here/top_posts.csv'), { columns: true }).map(({ id }) => Number(id)),
+        topPosts.map(({ id }) => id),
+      );
+      assertFails(
+        await cli.workflow(...args, 'job/posts.csv'),
+        1,
+        /Cannot create .*posts\.csv/,
+        /another --out/,
+      );
+    });
+
+    it('analyses each site of a lake apart', async () => {
+      const { soAnalyze } = jsonOf(await run('real', { soEtl: { input: 'posts.csv', site: 'two' } }));
+      assert.deepEqual(
+        soAnalyze.map(({ population }) => population.collection),
+        ['one', 'two'],
+      );
+    });
+
+    it('makes a lake that the sample refuses', async () => {
+      assertFails(
+        await cli.workflow('pipeline', '--sample', '--data-path', 'real'),
+        1,
+        /holds real data/,
+        /new folder/,
+      );
+    });
+
+    it('lets the other branches finish when one fails, then fails', async () => {
+      api.hold(0);
+      const config = {
+        hnBackfill: api.options,
+        soEtl: { input: 'none.csv' },
+        wikiParse: { input: 'history.txt' },
+      };
+      writeFileSync(cli.path('job', 'failing.json'), JSON.stringify(config));
+      const command = cli.start('start-workflow', [
+        'pipeline',
+        '--config',
+        'job/failing.json',
+        '--data-path',
+        'part',
+      ]);
+      await command.says(/^soEtl: .*failed$/m);
+      api.release();
+      assertFails(
+        await command.ended,
+        1,
+        /soEtl failed\. .*job\/none\.csv/,
+        /are kept: hnBackfill, wikiParse\./,
+      );
+      assert.deepEqual(await rowsIn('part'), { items: HN_ITEMS, posts: 0, revisions: 100 });
+      cli.assertNoProcess();
+    });
+  });
+});

@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { parse } from 'csv-parse/sync';
+import { Lake } from '../../activities/lake/lake.js';
+import { assertFails, jsonOf, useCli } from '../support/cli.js';
+
+const VALUES = `SELECT 9007199254740993 AS big, -9007199254740993 AS low, -5 AS small,
+  TIMESTAMP '2020-01-02 03:04:05' AS time, ['a', 'b'] AS list, NULL AS nothing, '=1+1' AS formula,
+  e'a\\r\\n"b"' || chr(27) || '[2J' AS control`;
+
+describe('threadmill query', () => {
+  const cli = useCli();
+  before(() => Lake.openOrCreate(cli.path('data', 'lake')));
+
+  async function query(...args) {
+    const ended = await cli.start('threadmill', ['query', ...args], { TZ: 'Asia/Tokyo' }).ended;
+    assert.equal(ended.status, 0, ended.stderr);
+    return ended;
+  }
+
+  it('prints JSON with exact values', async () => {
+    assert.deepEqual(jsonOf(await query(VALUES, '--format', 'json')), [
+      {
+        big: '9007199254740993',
+        low: '-9007199254740993',
+        small: -5,
+        time: '2020-01-02T03:04:05Z',
+        list: ['a', 'b'],
+        nothing: null,
+        formula: '=1+1',
+        control: 'a\r\n"b"\x1b[2J',
+      },
+    ]);
+  });
+
+  it('prints one JSON value under --json, however many rows and whatever --format says', async () => {
+    const rows = jsonOf(await query('FROM range(5000) t(i)', '--json', '--format', 'csv'));
+    assert.deepEqual(
+      rows,
+      Array.from({ length: 5000 }, (_, i) => ({ i })),
+    );
+  });
+
+  it('prints CSV that reads back', async () => {
+    assert.deepEqual(parse((await query(VALUES, '--format', 'csv')).stdout)[1], [
+      '9007199254740993',
+      '-9007199254740993',
+      '-5',
+      '2020-01-02T03:04:05Z',
+      '["a","b"]',
+      '',
+      "'=1+1",
+      'a\r\n"b"\x1b[2J',
+    ]);
+  });
+
+  it('keeps formulas as text in CSV, and says so, unless --raw', async () => {
+    const cells = ['=head', '=1', '+1', '-1+1', '@a', '\t=1', '\r=1'];
+    const sql = `SELECT unnest(['${cells.slice(1).join("', '")}']) AS "=head"`;
+    const guarded = await query(sql, '--format', 'csv');
+    assert.deepEqual(
+      parse(guarded.stdout).flat(),
+      cells.map((cell) => `'${cell}`),
+    );
+    assert.match(guarded.stderr, /7 cells.*--raw/);
+    assert.deepEqual(parse((await query(sql, '--format', 'csv', '--raw')).stdout).flat(), cells);
+  });
+
+  it('prints a table with one line a row and no control characters', async () => {
+    const { stdout } = await query(VALUES);
+    assert.deepEqual(
+      stdout
+        .split('\n')[3]
+        .split('│')
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+      [
+        '9007199254740993',
+        '-9007199254740993',
+        '-5',
+        '2020-01-02T03:04:05Z',
+        '["a","b"]',
+        'NULL',
+        '=1+1',
+        'a "b"\\x1b[2J',
+      ],
+    );
+  });
+
+  it('cuts a long table, and says so', async () => {
+    const { stdout, stderr } = await query('FROM range(5000)');
+    assert.equal(stdout.match(/^│ +\d+ │$/gm).length, 1000);
+    assert.match(stderr, /first 1,000 rows/);
+  });
+
+  it('shows a table with no files as empty', async () => {
+    const sql = 'SELECT id, author FROM hn_items';
+    assert.deepEqual(jsonOf(await query(sql, '--format', 'json')), []);
+    assert.equal((await query(sql, '--format', 'csv')).stdout, 'id,author\n');
+    assert.match((await query(sql)).stdout, /^┌.*\n│ id │ author │\n└.*\n$/);
+  });
+
+  it('ends quietly when its reader leaves, as head does', async () => {
+    const { child, ended } = cli.start('threadmill', ['query', 'FROM range(10000000000)', '--format', 'csv']);
+    await once(child.stdout, 'data');
+    child.stdout.destroy();
+    const { status, stderr } = await ended;
+    assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
+  });
+
+  it('fails on bad SQL, and lists the views', async () => {
+    assertFails(
+      await cli.threadmill('query', 'SELEC 1'),
+      1,
+      /syntax error at or near "SELEC"/,
+      /views are hn_items/,
+    );
+    assertFails(await cli.threadmill('query', 'FROM posts'), 1, /posts does not exist/, /so_posts/);
+    assertFails(await cli.threadmill('query', ' '), 2, /the SQL is empty/);
+    assertFails(await cli.threadmill('query', 'SELECT 1', '--format', 'xml'), 2, /table, json, csv/);
+    assertFails(await cli.threadmill('query', 'SELECT 1', '--data-path', 'none'), 1, /no lake at/);
+  });
+
+  it('fails on an error that comes after the first rows', async () => {
+    const sql = `SELECT if(i = 900000, error('too late'), i) FROM range(1000000) t(i)`;
+    const { status, stderr } = await cli.threadmill('query', sql, '--format', 'csv');
+    assert.equal(status, 1);
+    assert.match(stderr, /^error: .*too late/);
+  });
+});
