@@ -16,7 +16,7 @@ export interface Tally {
 
 export interface Plan {
   id: string;
-  /** All the work, in bytes of input or seconds of history. */
+  /** All the work, in bytes of input, seconds of history or names. */
   size: number;
 }
 
@@ -78,7 +78,8 @@ export interface Stage<
 > {
   plan(context: StepContext<Job>, input: Input): Promise<Plan>;
   list(context: StepContext<Job>, plan: string, from: number): Promise<UnitPage<U>>;
-  run(context: StepContext<Job>, plan: string, unit: U): Promise<UnitDone<U>>;
+  /** `idleLanes` is how many more units could be running, for a unit that can split itself. */
+  run(context: StepContext<Job>, plan: string, unit: U, idleLanes?: number): Promise<UnitDone<U>>;
   /** Called now and then while units run. All before `upTo` are done. Returns a note for its next call. */
   publish(
     context: StepContext<Job>,
@@ -88,7 +89,8 @@ export interface Stage<
   ): Promise<Cursor | null>;
   /** Publishes the rest. */
   finish(context: StepContext<Job>, plan: string, tally: Tally, cursor: Cursor | null): Promise<Result>;
-  work(context: ThreadContext, job: Job): Promise<unknown>;
+  /** What `inThread` runs. */
+  work?(context: ThreadContext, job: Job): Promise<unknown>;
 }
 
 const PAGE_UNITS = 200;

@@ -3,6 +3,8 @@ import type { Stage } from './stage.js';
 /** Every stage by name. Each loads on first use, so a run pays only for the source that it reads. */
 export const stages = {
   hnBackfill: async () => (await import('./hn/backfill.js')).hnBackfill,
+  hnSync: async () => (await import('./hn/sync.js')).hnSync,
+  hnUsers: async () => (await import('./hn/users.js')).hnUsers,
   soEtl: async () => (await import('./so/etl.js')).soEtl,
   soAnalyze: async () => (await import('./so/analyze.js')).soAnalyze,
   wikiParse: async () => (await import('./wiki/parse.js')).wikiParse,

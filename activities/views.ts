@@ -1,4 +1,4 @@
-import { itemsTable } from './hn/table.js';
+import { itemsTable, usersTable } from './hn/table.js';
 import type { Catalog } from './lake/query.js';
 import { rejectsTable } from './lake/rejects.js';
 import { IS_VALID_POST, postsTable } from './so/table.js';
@@ -7,6 +7,6 @@ import { revisionsTable } from './wiki/table.js';
 
 /** What `threadmill query` can name. */
 export const catalog: Catalog = {
-  tables: [itemsTable, postsTable, revisionsTable, tfidfTable, rejectsTable],
+  tables: [itemsTable, usersTable, postsTable, revisionsTable, tfidfTable, rejectsTable],
   views: { so_valid_posts: `FROM so_posts WHERE ${IS_VALID_POST}` },
 };

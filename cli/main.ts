@@ -1,8 +1,10 @@
 import { Command, CommanderError } from 'commander';
 import { errorCode, errorMessage, UserError } from '../activities/io/errors.js';
 import { VERSION } from '../activities/io/package.js';
+import { addExport } from './export.js';
 import { addQuery } from './query.js';
 import { addWorkflows } from './start.js';
+import { addStatus } from './status.js';
 import { say } from './terminal.js';
 import { addWorker } from './worker.js';
 
@@ -18,6 +20,8 @@ function programFor(bin: 'threadmill' | 'start-workflow'): Command {
   program.description('Turn Hacker News, Stack Exchange and Wikipedia history into a Parquet lake');
   addWorkflows(program.command('start-workflow'));
   addQuery(program.command('query'));
+  addStatus(program.command('status'));
+  addExport(program.command('export'));
   addWorker(program.command('worker'));
   return program;
 }

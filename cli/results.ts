@@ -3,7 +3,9 @@ import type { IngestResult } from '../activities/ingest/stage.js';
 import type { Counts } from '../activities/stage.js';
 import type { StageName, StageResult } from '../activities/stages.js';
 import type { WorkflowName } from '../workflows/inputs.js';
+import { guardNote } from './formats.js';
 import { lakeFlag } from './options.js';
+import { describeGap } from './status.js';
 import { number, plural, print, table } from './terminal.js';
 
 const REAL_DATA = `For real data, which goes into data/lake:
@@ -32,20 +34,40 @@ const files = (result: IngestResult, dataPath: string): string[] => [
   ...result.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`),
 ];
 
+const items = (result: StageResult<'hnBackfill'>, dataPath: string): string[] => [
+  ...counts(result, dataPath),
+  plural(result.requests, 'request'),
+  ...result.gaps.map(describeGap),
+];
+
+function users({ usersFile, dataFile, missingNames, ...result }: StageResult<'hnUsers'>): string[] {
+  const lines = [`${plural(result.users, 'name')} in ${usersFile}`];
+  if (!dataFile) return lines;
+  lines.push(
+    `hn/users: ${number(result.fetched)} fetched, ${number(result.alreadyStored)} already stored, ` +
+      `${number(result.missing)} missing, ${number(result.rejected)} rejected`,
+  );
+  if (result.missing > 0)
+    lines.push(
+      `The API does not know ${missingNames.slice(0, 10).join(', ')}${result.missing > 10 ? ' and more' : ''}`,
+    );
+  return [
+    ...lines,
+    plural(result.requests, 'request'),
+    `Wrote ${dataFile}`,
+    ...guardNote(result.guardedCells),
+  ];
+}
+
 function population({ collection, rows, users, first, last }: Population, noun: string): string {
   const span = first && last ? `, ${first.slice(0, 10)} to ${last.slice(0, 10)}` : '';
   return `Covers ${plural(rows, noun)} by ${plural(users, 'user')} of ${collection}${span}`;
 }
 
 const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: string) => string[] } = {
-  hnBackfill: (result, dataPath) => [
-    ...counts(result, dataPath),
-    plural(result.requests, 'request'),
-    ...result.gaps.map(
-      ({ time, types }) =>
-        `Incomplete: ${time} has more items of type ${types.join(', ')} than the API can list`,
-    ),
-  ],
+  hnBackfill: items,
+  hnSync: items,
+  hnUsers: users,
 
   wikiParse: files,
 

@@ -3,7 +3,7 @@ import { Lake } from '../activities/lake/lake.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
 import { notEmpty, withCluster, withLake, withRaw, type ClusterFlags, type LakeFlags } from './options.js';
-import { say, shellWord } from './terminal.js';
+import { printJson, say, shellWord } from './terminal.js';
 
 const SAMPLE_LAKE = 'data/sample';
 const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf'];
@@ -36,7 +36,7 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
     return;
   }
   if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
-  if (flags.json) process.stdout.write(`${JSON.stringify(outcome.result, null, 2)}\n`);
+  if (flags.json) printJson(outcome.result);
   else (await import('./results.js')).printResult(name, outcome.result, { dataPath, isSample });
 }
 

@@ -10,6 +10,9 @@ export const say = (line: string): void => void process.stderr.write(`${printabl
 /** Results. */
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
 
+export const printJson = (value: unknown): void =>
+  void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+
 export const number = (value: number): string => value.toLocaleString('en-US');
 
 export const plural = (count: number, noun: string): string =>

@@ -8,10 +8,11 @@ import { snapRecords } from '../data/synthetic/snap.js';
 import type { PipelineConfig } from '../workflows/inputs.js';
 
 const SEED = 1;
+const API = { apiUrl: SAMPLE_API, requestsPerHour: 1e9 };
 const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2021, 0, 1) / 1000 - 1 };
 
 export async function startSampleApi(): Promise<string> {
-  return (await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 12_000, ...HN_RANGE }) })).url;
+  return (await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 3000, ...HN_RANGE }) })).url;
 }
 
 /** Writes the synthetic inputs, once, and gives the pipeline's options for them. */
@@ -26,12 +27,8 @@ export async function prepareSample(lake: Lake): Promise<PipelineConfig> {
   ];
   const snap = await sampleFile(lake, 'history.txt', () => snapRecords({ seed: SEED, revisions: 6000 }));
   return {
-    hnBackfill: {
-      apiUrl: SAMPLE_API,
-      minCreatedAtI: HN_RANGE.from,
-      maxCreatedAtI: HN_RANGE.to,
-      requestsPerHour: 1e9,
-    },
+    hnBackfill: { ...API, minCreatedAtI: HN_RANGE.from, maxCreatedAtI: HN_RANGE.to },
+    hnUsers: API,
     soEtl: { input: csv, site: 'synthetic' },
     wikiParse: { input: [snap], wiki: 'synthetic' },
   };

@@ -22,7 +22,7 @@ export default async function work({ stage, job, cancelled }: ThreadTask): Promi
   };
   try {
     checkCancelled();
-    return { value: await (await loadStage(stage)).work({ lake, checkCancelled }, job) };
+    return { value: await (await loadStage(stage)).work!({ lake, checkCancelled }, job) };
   } catch (error) {
     const { name, stack } = error as Error;
     return { error: { name, stack, message: errorMessage(error), code: errorCode(error) } };

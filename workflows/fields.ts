@@ -57,3 +57,18 @@ export const periodInOrder = z.refine<{ from?: number; until?: number }>(
   ({ from = 0, until = Infinity }) => from <= until,
   { path: ['until'], error: 'it is before the start of the period' },
 );
+
+const DURATION = /^(\d+(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?$/i;
+const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+/** Seconds. Text needs a unit, since a bare 3 could be days or seconds. */
+export const duration = z
+  .union([z.string(), z.number()])
+  .transform((value) => {
+    if (typeof value === 'number' || value === '0') return Number(value);
+    const [, amount, unit = ''] = /ms$/i.test(value) ? [] : (DURATION.exec(value) ?? []);
+    return Math.round(Number(amount) * UNIT_SECONDS[unit.charAt(0).toLowerCase()]!);
+  })
+  .refine((seconds) => Number.isInteger(seconds) && seconds >= 0 && seconds < LAST_SECOND, {
+    error: 'give a length of time with its unit, such as 90m, 12h or 3d',
+  });

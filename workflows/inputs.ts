@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import { hnBackfillInput } from './hn/input.js';
+import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
 import { soAnalyzeInput, soEtlInput } from './so/input.js';
 import { tfidfInput } from './text/input.js';
 import { wikiParseInput } from './wiki/input.js';
 
 export const stageInputs = {
   hnBackfill: hnBackfillInput,
+  hnSync: hnSyncInput,
+  hnUsers: hnUsersInput,
   soEtl: soEtlInput,
   soAnalyze: soAnalyzeInput,
   tfidf: tfidfInput,

@@ -20,12 +20,17 @@ import {
 } from './protocol.js';
 import { rootCause, step } from './steps.js';
 
-const IN_FLIGHT = { cpu: 32, hn: 8 };
 /** A short history replays quickly after a restart. */
 const MOST_EVENTS = 2500;
 const PUBLISH_AFTER_UNITS = 16;
 const PUBLISH_AFTER = '10s';
 const MOST_PLANS = 3;
+
+/** Where a stage's units run, and how many are in flight. */
+export interface Lanes {
+  queue: 'cpu' | 'hn';
+  count: number;
+}
 
 /** All that a stage knows. It is carried over when the workflow continues as new. */
 export interface LoopState {
@@ -50,8 +55,8 @@ function add(tally: Tally, more: Partial<Tally>): void {
 }
 
 /** Runs units, and publishes beside them, until none is left or the history is long. */
-async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state: LoopState): Promise<void> {
-  const taskQueue = unitQueue(workflowInfo().taskQueue, kind);
+async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopState): Promise<void> {
+  const taskQueue = unitQueue(workflowInfo().taskQueue, lanes.queue);
   const running = new Set<Unit>();
   let doneSincePublish = 0;
   const isOver = (): boolean =>
@@ -60,7 +65,7 @@ async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state:
 
   async function list(): Promise<void> {
     while (!state.listed) {
-      await condition(() => isOver() || state.queue.length < IN_FLIGHT[kind]);
+      await condition(() => isOver() || state.queue.length < lanes.count);
       if (isOver()) return;
       const page = await step<UnitPage<Unit>>(`${stage}.list`, [plan.id, state.next]);
       state.queue.push(...page.units);
@@ -77,11 +82,12 @@ async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state:
         continue;
       }
       running.add(unit);
+      const idle = Math.max(0, lanes.count - running.size - state.queue.length);
       const {
         tally,
         rest = [],
         doneMs,
-      } = await step<UnitReport>(`${stage}.run`, [plan.id, unit], {
+      } = await step<UnitReport>(`${stage}.run`, [plan.id, unit, idle], {
         taskQueue,
         summary: unit.label,
       });
@@ -105,7 +111,7 @@ async function runUnits(stage: StageName, kind: 'cpu' | 'hn', plan: Plan, state:
   await CancellationScope.cancellable(async () => {
     const scope = CancellationScope.current();
     try {
-      await Promise.all([list(), publish(), ...Array.from({ length: IN_FLIGHT[kind] }, lane)]);
+      await Promise.all([list(), publish(), ...Array.from({ length: lanes.count }, lane)]);
     } catch (error) {
       scope.cancel();
       throw error;
@@ -118,7 +124,7 @@ export async function runStage<Name extends StageName>(
   stage: Name,
   input: StageInput<Name>,
   carried: LoopState | undefined,
-  kind: 'cpu' | 'hn' = 'cpu',
+  lanes: Lanes,
 ): Promise<StageResult<Name>> {
   let state = carried ?? freshState(0);
   let phase: StageProgress['phase'] = 'planning';
@@ -134,7 +140,7 @@ export async function runStage<Name extends StageName>(
     try {
       state.plan ??= await step<Plan>(`${stage}.plan`, [input]);
       phase = 'reading';
-      await runUnits(stage, kind, state.plan, state);
+      await runUnits(stage, lanes, state.plan, state);
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       phase = 'publishing';
       const result = await step<StageResult<Name>>(`${stage}.finish`, [

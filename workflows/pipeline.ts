@@ -80,11 +80,15 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
         : await child(name, options);
   }
 
+  async function hackerNews(): Promise<void> {
+    if ((await ingest('hnBackfill')) && (await ingest('hnSync'))) await ingest('hnUsers');
+  }
+
   async function stackExchange(): Promise<void> {
     if (await ingest('soEtl')) await Promise.all([analyse('soAnalyze'), analyse('tfidf')]);
   }
 
-  await Promise.all([ingest('hnBackfill'), ingest('wikiParse'), stackExchange()]);
+  await Promise.all([hackerNews(), ingest('wikiParse'), stackExchange()]);
   if (failures.length === 0) return results;
   const finished = Object.keys(results).filter(
     (name) => results[name] && !failures.some((text) => text.startsWith(name)),

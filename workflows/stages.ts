@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import { stageInputs } from './inputs.js';
-import { runStage, type LoopState } from './loop.js';
+import { runStage, type Lanes, type LoopState } from './loop.js';
 import { checked } from './steps.js';
 
 /** Callers give only `input`. The state is for the workflow's own continuation. */
@@ -14,11 +14,14 @@ export type StageWorkflow<Name extends StageName> = (
 const schemas: { [Name in StageName]: z.ZodType<StageInput<Name>> } = stageInputs;
 
 const workflowOf =
-  <Name extends StageName>(name: Name, kind?: 'hn'): StageWorkflow<Name> =>
+  <Name extends StageName>(name: Name, lanes: Lanes = { queue: 'cpu', count: 32 }): StageWorkflow<Name> =>
   (input, state) =>
-    runStage(name, checked(schemas[name], input) as StageInput<Name>, state, kind);
+    runStage(name, checked(schemas[name], input) as StageInput<Name>, state, lanes);
 
-export const hnBackfill = workflowOf('hnBackfill', 'hn');
+// With 2 s of latency, six requests at once use the whole budget. A unit of users makes four.
+export const hnBackfill = workflowOf('hnBackfill', { queue: 'hn', count: 8 });
+export const hnSync = workflowOf('hnSync', { queue: 'hn', count: 8 });
+export const hnUsers = workflowOf('hnUsers', { queue: 'hn', count: 2 });
 export const soEtl = workflowOf('soEtl');
 export const soAnalyze = workflowOf('soAnalyze');
 export const tfidf = workflowOf('tfidf');

@@ -43,7 +43,7 @@ export interface Analysis<Input, Options, Shared, C extends Columns, Result> {
     keep(name: string, query: string): Promise<string>;
   }): Promise<Result>;
   /** Puts result tables into the lake's own tables. Also runs when a stored answer is reused. */
-  install?(lake: Lake, sql: Sql, folder: AnalysisFolder, options: Options): Promise<void>;
+  install?(lake: Lake, sql: Sql, folder: AnalysisFolder, options: Options): Promise<unknown>;
 }
 
 export interface AnalysisResult {

@@ -3,10 +3,13 @@ import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from 'undici';
 import { errorMessage, PassingFault, UserError } from '../io/errors.js';
 import { VERSION } from '../io/package.js';
 import type { StepContext } from '../stage.js';
-import { Budget, userStateFolder } from './budget.js';
+import { Budget, userStateFolder, type Purpose } from './budget.js';
 
 /** Stands for the loopback stand-in in a sample run, whose port changes from run to run. */
 export const SAMPLE_API = 'synthetic:';
+
+/** A unit stops asking after this long, which bounds what a crash can cost. */
+export const UNIT_MS = 12_000;
 
 const QUICK_RETRIES_MS = [50, 250];
 const LIMITS = {
@@ -49,19 +52,24 @@ function retryAfterMs(header: string | null): number | undefined {
 
 export class HnApi {
   private constructor(
-    private readonly url: string,
+    readonly url: string,
     private readonly budget: Budget,
     private readonly dispatcher: Dispatcher,
     private readonly context: Pick<StepContext, 'signal' | 'requests'>,
   ) {}
 
-  static async open(context: StepContext<never>, { apiUrl, requestsPerHour }: ApiOptions): Promise<HnApi> {
+  static async open(
+    context: StepContext<never>,
+    { apiUrl, requestsPerHour }: ApiOptions,
+    purpose: Purpose,
+  ): Promise<HnApi> {
     const isSample = apiUrl === SAMPLE_API;
     const url = isSample ? await context.sampleApi() : apiUrl;
     const budget = new Budget(
       isSample ? context.lake.path('_work', 'run') : userStateFolder(),
       new URL(url),
       requestsPerHour,
+      purpose,
     );
     const dispatcher = isSample
       ? (direct ??= new Agent(LIMITS))

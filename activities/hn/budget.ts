@@ -16,6 +16,8 @@ const JITTER_MS = 2000;
 const SHORT_PAUSE_MS = 1000;
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 600_000;
+/** Longer than a waiting request leaves between two looks at the state, and than a reply takes. */
+const ITEMS_FIRST_MS = 3000;
 const STATE_BYTES = 256;
 
 interface State {
@@ -25,9 +27,13 @@ interface State {
   /** The status that caused the pause, and how long that was. */
   pausedBy: number;
   pauseMs: number;
+  /** When a request for items last asked for a slot. */
+  itemsAt: number;
 }
 
-const FRESH: State = { last: 0, pausedUntil: 0, pausedBy: 0, pauseMs: 0 };
+export type Purpose = 'items' | 'users';
+
+const FRESH: State = { last: 0, pausedUntil: 0, pausedBy: 0, pauseMs: 0, itemsAt: 0 };
 
 const queues = new Map<string, LimitFunction>();
 
@@ -38,15 +44,20 @@ export class Budget {
   private readonly path: string;
   private readonly intervalMs: number;
 
-  constructor(folder: string, api: URL, requestsPerHour: number) {
+  constructor(
+    folder: string,
+    api: URL,
+    requestsPerHour: number,
+    private readonly purpose: Purpose,
+  ) {
     const port = api.port || (api.protocol === 'https:' ? 443 : 80);
     this.path = join(folder, `requests-${api.hostname.replace(/[^\w.-]/g, '_')}-${port}.json`);
     this.intervalMs = (HOUR_MS + JITTER_MS) / requestsPerHour;
   }
 
-  /** Resolves when one request may be sent. Throws PassingFault during a long pause. */
+  /** Resolves when one request may be sent. Throws PassingFault where the wait would be long. */
   async take(signal: AbortSignal): Promise<void> {
-    const queue = `${this.path} ${this.intervalMs}`;
+    const queue = `${this.path} ${this.intervalMs} ${this.purpose}`;
     if (!queues.has(queue)) queues.set(queue, pLimit(1));
     await queues.get(queue)!(async () => {
       signal.throwIfAborted();
@@ -75,6 +86,10 @@ export class Budget {
   /** Takes the slot and returns 0, or returns how long to wait for it. */
   private claim(state: State, now: number): number {
     if (state.pausedUntil - now > SHORT_PAUSE_MS) throw pausedFault(state, now);
+    if (this.purpose === 'items') state.itemsAt = now;
+    else if (Math.abs(now - state.itemsAt) < ITEMS_FIRST_MS) {
+      throw new PassingFault('Another run is fetching items, which go before users', ITEMS_FIRST_MS);
+    }
     // The clock may have been set back.
     state.last = Math.min(state.last, now);
     const due = Math.max(state.last + this.intervalMs, state.pausedUntil);

@@ -1,16 +1,26 @@
 import { digest } from '../io/digest.js';
 import type { Lake } from '../lake/lake.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
-import { readReceipt, receiptsIn } from '../lake/receipts.js';
+import { receiptsIn } from '../lake/receipts.js';
+import { readReceipts } from '../lake/standalone.js';
+import { isoTime } from '../io/time.js';
 import { overlaps, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
-import type { Gap } from './walk.js';
+
+/** The longest stall of the search index on record. */
+export const INDEX_LAG_SECONDS = 2 * 86_400;
 
 /** A time range that was fetched whole. A receipt's name says this much, so coverage is one folder listing. */
 export interface Piece extends TimeRange {
   /** When its first request was sent. */
   fetchedMs: number;
   stem: string;
+}
+
+/** A second in which some type has more items than a query can reach. */
+export interface Gap {
+  second: number;
+  types: string[];
 }
 
 export interface ItemsReceipt extends Piece, ConfirmedUnit {
@@ -21,31 +31,23 @@ export interface ItemsReceipt extends Piece, ConfirmedUnit {
 }
 
 /** Coverage is kept by API address: what a mirror or a test server gave says nothing about the real one. */
-export const apiFolder = (apiUrl: string): string => digest(apiUrl);
+const apiFolder = (apiUrl: string): string => digest(apiUrl);
 
 export const pieceStem = (apiUrl: string, { from, to }: TimeRange, fetchedMs: number): string =>
   `${apiFolder(apiUrl)}/${from}_${to}_${fetchedMs}`;
 
-export function pieceOf(stem: string): Piece {
-  const [from, to, fetchedMs] = stem
-    .slice(stem.indexOf('/') + 1)
-    .split('_')
-    .map(Number) as [number, number, number];
-  return { from, to, fetchedMs, stem };
+function pieceOf(stem: string): Piece {
+  const [, from, to, fetchedMs] = stem.split(/[/_]/);
+  return { from: Number(from), to: Number(to), fetchedMs: Number(fetchedMs), stem };
 }
 
 export const piecesOf = (lake: Lake, apiUrl: string): Piece[] =>
   receiptsIn(lake, itemsTable, apiFolder(apiUrl)).map(pieceOf);
 
-export const receiptsOf = (lake: Lake, stems: string[]): ItemsReceipt[] =>
-  stems.flatMap((stem) => readReceipt<ItemsReceipt>(lake, itemsTable, stem) ?? []);
-
 export function receiptsOver(lake: Lake, apiUrl: string, ranges: TimeRange[]): ItemsReceipt[] {
   const pieces = piecesOf(lake, apiUrl).filter((piece) => ranges.some((range) => overlaps(range, piece)));
-  return receiptsOf(
-    lake,
-    pieces.map((piece) => piece.stem),
-  );
+  const stems = pieces.map((piece) => piece.stem);
+  return readReceipts(lake, itemsTable, stems);
 }
 
 /** Which earlier fetches a run accepts. */
@@ -53,22 +55,32 @@ export interface Trust {
   /** The index lags, so a second is final only if it was fetched at least this long afterwards. */
   settleSeconds: number;
   /** Fetches from this time on are the run's own, and need no second reading. */
-  ownSinceMs: number;
+  ownSinceMs?: number;
+  /** Fetches before this time do not count at all. */
+  notBeforeMs?: number;
 }
 
-export const trusted = (pieces: Piece[], { settleSeconds, ownSinceMs }: Trust): TimeRange[] =>
-  pieces.map(({ from, to, fetchedMs }) => ({
-    from,
-    to: fetchedMs >= ownSinceMs ? to : Math.min(to, Math.floor(fetchedMs / 1000) - settleSeconds),
-  }));
+export const trusted = (
+  pieces: Piece[],
+  { settleSeconds, ownSinceMs = Infinity, notBeforeMs = 0 }: Trust,
+): TimeRange[] =>
+  pieces
+    .filter(({ fetchedMs }) => fetchedMs >= notBeforeMs)
+    .map(({ from, to, fetchedMs }) => ({
+      from,
+      to: fetchedMs >= ownSinceMs ? to : Math.min(to, Math.floor(fetchedMs / 1000) - settleSeconds),
+    }));
 
-/** The gaps that the latest fetch of their second still had. */
-export function openGaps(receipts: ItemsReceipt[]): Gap[] {
-  const isLatest = (receipt: ItemsReceipt, { second }: Gap): boolean =>
-    !receipts.some(
-      (other) => other.fetchedMs > receipt.fetchedMs && overlaps(other, { from: second, to: second }),
-    );
+export type ListedGap = Gap & { time: string };
+
+/** The gaps in `ranges` that the latest fetch of their second still had. */
+export function openGaps(receipts: ItemsReceipt[], ranges: TimeRange[]): ListedGap[] {
+  const isOpen = ({ second }: Gap, foundMs: number): boolean => {
+    const holdsIt = (range: TimeRange): boolean => overlaps(range, { from: second, to: second });
+    return ranges.some(holdsIt) && !receipts.some((other) => other.fetchedMs > foundMs && holdsIt(other));
+  };
   return receipts
-    .flatMap((receipt) => receipt.gaps.filter((gap) => isLatest(receipt, gap)))
+    .flatMap(({ gaps, fetchedMs }) => gaps.filter((gap) => isOpen(gap, fetchedMs)))
+    .map((gap) => ({ ...gap, time: isoTime(gap.second * 1000) }))
     .sort((a, b) => a.second - b.second);
 }

@@ -60,5 +60,6 @@ export function toItem(hit: Hit | null, fetchedMs: number): Row<ItemColumns> {
     story_url: text(hit, 'story_url'),
     _tags: tags.join(' '),
     fetched_at: fetchedMs,
+    text_fetched_at: html === null ? null : fetchedMs,
   };
 }

@@ -17,6 +17,7 @@ const columns = {
   story_url: 'text',
   _tags: 'words',
   fetched_at: 'time',
+  text_fetched_at: 'time',
 } as const;
 
 export type ItemColumns = typeof columns;
@@ -26,6 +27,32 @@ export const itemsTable: MergedTable<ItemColumns> = {
   columns,
   key: ['id'],
   partitionOf: (id) => rangeOfWidth(id, 100_000),
-  preference: [`text_html IS NULL`, `text_html = '[flagged]'`, 'fetched_at DESC'],
+  preference: ['fetched_at DESC'],
+  best: {
+    columns: ['text', 'text_html', 'text_fetched_at'],
+    preference: [
+      `coalesce(trim(text), '') = ''`,
+      `coalesce(trim(text) = '[flagged]', false)`,
+      'text_fetched_at DESC',
+    ],
+  },
   rowGroupRows: 32_768,
+};
+
+const userColumns = {
+  username: 'text',
+  karma: 'integer',
+  about: 'text',
+  about_html: 'text',
+  fetched_at: 'time',
+} as const;
+
+export type UserColumns = typeof userColumns;
+
+export const usersTable: MergedTable<UserColumns> = {
+  name: 'hn/users',
+  columns: userColumns,
+  key: ['username'],
+  preference: ['fetched_at DESC'],
+  rowGroupRows: 65_536,
 };

@@ -1,20 +1,14 @@
 import { UserError } from '../io/errors.js';
-import { BadReply, type HnApi } from './api.js';
+import { BadReply, UNIT_MS, type HnApi } from './api.js';
+import type { Gap } from './coverage.js';
 import { ITEM_TYPES, type Hit } from './hit.js';
 import type { TimeRange } from './ranges.js';
 
 /** No query reaches more hits than this, however it is paged. */
 export const HIT_CAP = 1000;
 
-/** These bound a unit's memory, and what a crash can cost. */
+/** Bounds a unit's memory. */
 const MOST_PAGES = 25;
-const MOST_MS = 12_000;
-
-/** A second in which some type has more items than a query can reach. */
-export interface Gap {
-  second: number;
-  types: string[];
-}
 
 export interface Walked extends TimeRange {
   /** All hits from `from` to `to`, but for the gaps. */
@@ -93,7 +87,7 @@ async function step(api: HnApi, range: TimeRange, patience?: AbortSignal): Promi
 
 /** Walks back from the end of `range` for one unit's worth of requests. */
 export async function walk(api: HnApi, range: TimeRange): Promise<Walked> {
-  const patience = AbortSignal.timeout(MOST_MS);
+  const patience = AbortSignal.timeout(UNIT_MS);
   const walked = { ...(await step(api, range)), to: range.to };
   for (let pages = 1; walked.from > range.from && pages < MOST_PAGES && !patience.aborted; pages++) {
     // What is in hand is worth keeping. A fault that lasts is met again by the unit that takes the rest.

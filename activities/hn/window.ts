@@ -1,18 +1,21 @@
 import { digest } from '../io/digest.js';
-import { claimReceipt } from '../lake/receipts.js';
-import { dropStaged, stage, type Yield } from '../lake/staging.js';
+import { stage, type Yield } from '../lake/staging.js';
+import { claimReceipt } from '../lake/standalone.js';
 import type { StepContext, ThreadContext, Unit, UnitDone } from '../stage.js';
 import { HnApi, type ApiOptions } from './api.js';
 import { piecesOf, pieceStem, trusted, type ItemsReceipt, type Trust } from './coverage.js';
 import { toItem, type Hit } from './hit.js';
-import { describeRange, secondsIn, split, subtract, type TimeRange } from './ranges.js';
+import { describeRange, secondsIn, split, subtract, union, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
-import { HIT_CAP, walk, type Walked } from './walk.js';
+import { HIT_CAP, walk } from './walk.js';
 
-/** Every window ends in a part-filled page, so windows stay this long where they can. */
-const PAGES_WORTH_SPLITTING = 60;
+/** Every window ends in a part-filled page, so none is made shorter than this. */
+const LEAST_PAGES = 5;
 
-export interface Window extends Unit, TimeRange {}
+export interface Window extends Unit, TimeRange {
+  /** An estimate, from how dense the items just after it were. */
+  pages?: number;
+}
 
 export interface WindowPlan extends ApiOptions, Trust {
   job: string;
@@ -26,10 +29,11 @@ export interface HitsJob {
   json: string;
 }
 
-export const windowOf = (index: number, range: TimeRange): Window => ({
+export const windowOf = (index: number, range: TimeRange, pagesASecond = 0): Window => ({
   index,
   label: `HN ${describeRange(range)}`,
   ...range,
+  pages: Math.round(pagesASecond * secondsIn([range])),
 });
 
 export function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }: HitsJob): Promise<Yield> {
@@ -45,29 +49,27 @@ export function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }:
   });
 }
 
-/** What a walk left of its range: two windows where the items so far promise many more, so that all slots fill. */
-function remainder(range: TimeRange, walked: Walked): TimeRange[] {
-  const rest = { from: range.from, to: walked.from - 1 };
-  const pagesAhead = (walked.hits.length / HIT_CAP / secondsIn([walked])) * secondsIn([rest]);
-  return split(rest, pagesAhead >= PAGES_WORTH_SPLITTING ? 2 : 1);
-}
-
 /** Fetches the newest part of a window that is still missing, and hands back the rest. */
 export async function fetchWindow(
   context: StepContext<HitsJob>,
   plan: WindowPlan,
   window: Window,
+  idleLanes = 0,
 ): Promise<UnitDone<Window>> {
   const { lake } = context;
   const known = piecesOf(lake, plan.apiUrl);
   const [range, ...older] = subtract([window], trusted(known, plan)).reverse();
-  const done = (rest: TimeRange[], tally = {}): UnitDone<Window> => ({
+  const done = (rest: TimeRange[], pagesASecond = 0, tally = {}): UnitDone<Window> => ({
     tally: { ...tally, size: secondsIn([window]) - secondsIn(rest), requests: context.requests.count },
-    rest: rest.map((left) => windowOf(window.index, left)),
+    rest: rest.map((left) => windowOf(window.index, left, pagesASecond)),
   });
   if (!range) return done([]);
 
-  const api = await HnApi.open(context, plan);
+  // Idle lanes let latency waste the budget, so a long window is shared out before it is read.
+  const parts = Math.min(idleLanes + 1, Math.floor((window.pages ?? 0) / LEAST_PAGES));
+  if (parts > 1) return done([...split(range, parts), ...older], window.pages! / secondsIn([window]));
+
+  const api = await HnApi.open(context, plan, 'items');
   const fetchedMs = Date.now();
   const walked = await walk(api, range);
   const { from, to, gaps } = walked;
@@ -89,14 +91,13 @@ export async function fetchWindow(
     apiUrl: plan.apiUrl,
     job: plan.job,
   };
-  // A timed-out attempt and its successor start at the same second, and only one may count.
   const before = new Set(known.map((piece) => piece.stem));
   const isTaken = (): boolean =>
     piecesOf(lake, plan.apiUrl).some((piece) => piece.to === to && !before.has(piece.stem));
-  if (!(await claimReceipt(lake, itemsTable, { slot: String(to), isTaken }, receipt))) {
-    await dropStaged(lake, itemsTable, stem);
+  if (!(await claimReceipt(lake, itemsTable, { slot: to, isTaken }, receipt))) {
     return done([range, ...older]);
   }
   const tally = { units: 1, rows: found.rows, rejected: found.rejected, bytes: job.json.length };
-  return done([...remainder(range, walked), ...older], tally);
+  const rest = [...union([{ from: range.from, to: from - 1 }]), ...older];
+  return done(rest, walked.hits.length / HIT_CAP / secondsIn([walked]), tally);
 }

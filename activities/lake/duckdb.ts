@@ -19,8 +19,9 @@ export class Sql {
 
   constructor(readonly connection: DuckDBConnection) {}
 
-  async run(text: string): Promise<void> {
-    await this.connection.run(text);
+  /** Returns the number of rows that it wrote. */
+  async run(text: string): Promise<number> {
+    return (await this.connection.run(text)).rowsChanged;
   }
 
   async all<Row>(text: string): Promise<Row[]> {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode } from '../io/errors.js';
@@ -28,12 +28,36 @@ export const remove = (path: string): Promise<void> =>
   rm(path, { recursive: true, force: true, maxRetries: 5 });
 
 /** Makes a finished draft durable, then gives it its name in one step. */
-export async function commit(draft: string, path: string): Promise<void> {
+async function commit(draft: string, path: string): Promise<void> {
   const file = await open(draft, 'r+');
   await file.sync().finally(() => file.close());
   await mkdir(dirname(path), { recursive: true });
   await rename(draft, path);
 }
+
+/** Lets `write` make a draft in `folder`, which must exist, and commits it. */
+export async function viaDraft<T>(
+  folder: string,
+  path: string,
+  write: (draft: string) => Promise<T>,
+): Promise<T> {
+  const draft = join(folder, `draft-${randomUUID()}`);
+  try {
+    const result = await write(draft);
+    await commit(draft, path);
+    return result;
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+async function workFolder(lake: Lake): Promise<string> {
+  await mkdir(lake.path('_work'), { recursive: true });
+  return lake.path('_work');
+}
+
+export const writeText = async (lake: Lake, text: AsyncIterable<string>, path: string): Promise<void> =>
+  viaDraft(await workFolder(lake), path, (draft) => writeFile(draft, text));
 
 export interface ParquetOptions {
   /** Staged files live for seconds, so they get the cheaper codec. */
@@ -45,24 +69,19 @@ export interface ParquetOptions {
   draftFolder?: string;
 }
 
-/** Writes a query's rows to a Parquet file that appears whole or not at all. */
+/** Writes a query's rows to a Parquet file that appears whole or not at all. Returns how many. */
 export async function writeParquet(
   lake: Lake,
   sql: Sql,
   query: string,
   path: string,
   { compression = 'zstd', rowGroupRows = 122_880, footer, draftFolder }: ParquetOptions = {},
-): Promise<void> {
-  if (!draftFolder) await mkdir(lake.path('_work'), { recursive: true });
-  const draft = join(draftFolder ?? lake.path('_work'), `draft-${randomUUID()}`);
+): Promise<number> {
   const options = ['FORMAT parquet', `COMPRESSION ${compression}`, `ROW_GROUP_SIZE ${rowGroupRows}`];
   if (footer) options.push(`KV_METADATA {threadmill: ${literal(JSON.stringify(footer))}}`);
-  try {
-    await sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`);
-    await commit(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
+  return viaDraft(draftFolder ?? (await workFolder(lake)), path, (draft) =>
+    sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`),
+  );
 }
 
 /** Removes the drafts and spill folders of killed processes. Call it only while no other worker uses the lake. */

@@ -1,7 +1,7 @@
 import { readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 
-const jobPath = (lake: Lake, key: string): string => lake.path('_work', 'jobs', `${key}.json`);
+const jobPath = (lake: Lake, key: string): string => lake.path('_receipts', 'open', `${key}.json`);
 
 /**
  * When the unfinished job with this key began, which is now if there is none. A job outlives cancelled runs and

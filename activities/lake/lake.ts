@@ -7,7 +7,8 @@ import type { Database, DatabaseLimits, Sql } from './duckdb.js';
 
 const FORMAT = 1;
 const MARKER = 'threadmill.json';
-const OWN_NAMES = /^(hn|so|wiki|text|rejects|_receipts|_analyses|_work|_temporal|threadmill\.json)$/;
+const OWN_NAMES =
+  /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_work|_temporal|threadmill\.json)$/;
 
 const DEFAULT_LIMITS: DatabaseLimits = {
   threads: Math.min(availableParallelism(), 8),

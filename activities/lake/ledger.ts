@@ -36,6 +36,20 @@ export const holds = (ledger: Ledger | undefined, unit: StagedUnit): boolean =>
 export const partitionsOf = (units: StagedUnit[]): string[] =>
   [...new Set(units.flatMap((unit) => Object.keys(unit.partitions)))].sort();
 
+/** The units that some partition lacks. */
+export async function unpublishedUnits<Unit extends StagedUnit>(
+  lake: Lake,
+  table: MergedTable,
+  units: Unit[],
+): Promise<Unit[]> {
+  const files = partitionsOf(units).map((name) => tableFile(lake, table, name));
+  if (files.length === 0) return [];
+  const ledgers = await lake.sql((sql) => readLedgers(sql, files));
+  return units.filter((unit) =>
+    Object.keys(unit.partitions).some((name) => !holds(ledgers.get(tableFile(lake, table, name)), unit)),
+  );
+}
+
 /** The units whose rows or rejects are neither staged nor published, as after someone deleted a table. */
 export async function lostUnits<Unit extends StagedUnit>(
   lake: Lake,
@@ -43,17 +57,13 @@ export async function lostUnits<Unit extends StagedUnit>(
   units: Unit[],
 ): Promise<Unit[]> {
   // Staged files go only after publishing, so looking at them first cannot miss a unit in between.
-  const unstaged = new Set(units.filter((unit) => !existsSync(stagedRows(lake, table, unit.stem))));
-  const files = partitionsOf([...unstaged]).map((name) => tableFile(lake, table, name));
-  const ledgers = files.length > 0 ? await lake.sql((sql) => readLedgers(sql, files)) : undefined;
-  const lostRows = (unit: Unit): boolean =>
-    unstaged.has(unit) &&
-    Object.keys(unit.partitions).some((name) => !holds(ledgers?.get(tableFile(lake, table, name)), unit));
+  const unstaged = units.filter((unit) => !existsSync(stagedRows(lake, table, unit.stem)));
+  const lostRows = new Set(await unpublishedUnits(lake, table, unstaged));
   const lostRejects = (unit: Unit): boolean =>
     unit.rejected > 0 &&
     !existsSync(stagedRejects(lake, table, unit.stem)) &&
     !existsSync(rejectsFile(lake, table, unit));
-  return units.filter((unit) => lostRows(unit) || lostRejects(unit));
+  return units.filter((unit) => lostRows.has(unit) || lostRejects(unit));
 }
 
 export interface Accounts {

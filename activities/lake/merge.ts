@@ -6,7 +6,7 @@ import type { Lake } from './lake.js';
 import { holds, readLedgers } from './ledger.js';
 import { identifier, scan } from './sql.js';
 import type { StagedUnit } from './staging.js';
-import { allColumns, parsePartition, tableFile, type MergedTable } from './table.js';
+import { allColumns, spanning, tableFile, type MergedTable } from './table.js';
 
 /** Staged rows, each with a number of its own. */
 export const numbered = (files: string[]): string =>
@@ -20,7 +20,6 @@ export function mergePartition(
   { partition, units, incoming }: { partition: string; units: StagedUnit[]; incoming: string },
 ): Promise<void> {
   const path = tableFile(lake, table, partition);
-  const { from, to } = parsePartition(partition);
   const columns = Object.keys(allColumns(table)).map(identifier).join(', ');
   const key = table.key.map(identifier).join(', ');
 
@@ -32,7 +31,7 @@ export function mergePartition(
       ? `UNION ALL SELECT *, NULL, -1 - file_row_number FROM ${scan([path])}`
       : '';
     const candidates = `(
-      SELECT ${columns}, _input, _row FROM ${incoming} WHERE ${identifier(table.key[0])} BETWEEN ${from} AND ${to}
+      SELECT ${columns}, _input, _row FROM ${incoming} WHERE ${spanning(table, [partition])}
       ${stored})`;
 
     const tallies = await sql.all<{ input: string | null; keys: number; repeated: number }>(`
@@ -48,11 +47,9 @@ export function mergePartition(
     for (const { input, keys } of tallies)
       if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
 
-    let winners = candidates;
-    if (tallies.some(({ repeated }) => repeated > 0)) {
-      await sql.run(`CREATE OR REPLACE TEMP TABLE losers AS ${losers(table, candidates)}`);
-      winners = `${candidates} ANTI JOIN losers USING (_row)`;
-    }
+    const winners = tallies.some(({ repeated }) => repeated > 0)
+      ? await settle(sql, table, candidates)
+      : candidates;
     await writeParquet(lake, sql, `SELECT ${columns} FROM ${winners} ORDER BY ${key}`, path, {
       footer: ledger,
       rowGroupRows: table.rowGroupRows,
@@ -61,18 +58,27 @@ export function mergePartition(
   });
 }
 
-/** The numbers of the rows that lose their key. Only a few narrow values are sorted, never the rows themselves. */
-function losers(table: MergedTable, candidates: string): string {
+/** SQL for one row a key. Only a few narrow values of the contested rows are sorted, never the rows themselves. */
+async function settle(sql: Sql, table: MergedTable, candidates: string): Promise<string> {
   const key = table.key.map(identifier).join(', ');
   const columns = Object.keys(table.columns).map(identifier);
+  const filled = columns.map((column) => `(${column} IS NULL)::INT`).join(' + ');
   // The last two terms make the order total, so that the order of inputs never shows in the result.
-  const order = [
-    ...table.preference,
-    columns.map((column) => `(${column} IS NULL)::INT`).join(' + '),
-    `hash(${columns.join(', ')})`,
-  ];
-  return `
-    SELECT _row FROM ${candidates}
-    SEMI JOIN (SELECT ${key} FROM ${candidates} GROUP BY ALL HAVING count(*) > 1) USING (${key})
-    QUALIFY row_number() OVER (PARTITION BY ${key} ORDER BY ${order.join(', ')}) > 1`;
+  const winner = (preference: string[]): string =>
+    `first(_row) OVER (PARTITION BY ${key} ORDER BY ${preference.join(', ')}, ${filled}, hash(${columns.join(', ')}), _row)`;
+  await sql.run(`
+    CREATE OR REPLACE TEMP TABLE contest AS
+    SELECT _row, ${winner(table.preference)} AS _winner, ${table.best ? winner(table.best.preference) : '_winner'} AS _best
+    FROM ${candidates} SEMI JOIN (SELECT ${key} FROM ${candidates} GROUP BY ALL HAVING count(*) > 1) USING (${key})`);
+  const winners = `(FROM ${candidates} ANTI JOIN (FROM contest WHERE _row <> _winner) USING (_row))`;
+  if (!table.best) return winners;
+
+  const best = table.best.columns.map(identifier);
+  await sql.run(`
+    CREATE OR REPLACE TEMP TABLE donors AS SELECT _winner, ${best.join(', ')}
+    FROM ${candidates} JOIN (FROM contest WHERE _row = _best AND _row <> _winner) USING (_row)`);
+  const replaced = best.map(
+    (column) => `if(donors._winner IS NULL, own.${column}, donors.${column}) AS ${column}`,
+  );
+  return `(SELECT own.* REPLACE (${replaced.join(', ')}) FROM ${winners} AS own LEFT JOIN donors ON own._row = donors._winner)`;
 }

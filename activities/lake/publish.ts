@@ -9,7 +9,7 @@ import { mergePartition, numbered } from './merge.js';
 import { rejectsFile } from './rejects.js';
 import { identifier, literal, scan } from './sql.js';
 import { bytesOf, dropStaged, stagedRejects, stagedRows, type StagedUnit } from './staging.js';
-import { parsePartition, tableFile, type MergedTable } from './table.js';
+import { collectionOf, spanning, tableFile, type MergedTable } from './table.js';
 
 /** Staged bytes that are loaded once to serve several small partitions. */
 const BATCH_BYTES = 24 << 20;
@@ -52,7 +52,7 @@ export function publish(
     lake.sql(async (sql) => {
       const byCollection = new Map<string, Lack[]>();
       for (const lack of await lacks(lake, sql, table, units)) {
-        const { collection } = parsePartition(lack.partition);
+        const collection = collectionOf(lack.partition);
         byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
       }
       for (const [collection, group] of byCollection) await refuseClash(lake, sql, table, collection, group);
@@ -138,14 +138,10 @@ async function mergeBatch(
   const files = stagedFiles(lake, table, batch);
   const preload = reads > 4 * files.length;
   if (preload) {
-    const ranges = batch.map((lack) => parsePartition(lack.partition));
-    const [from, to] = [
-      Math.min(...ranges.map((range) => range.from)),
-      Math.max(...ranges.map((range) => range.to)),
-    ];
-    await sql.run(`
-      CREATE OR REPLACE TEMP TABLE incoming AS
-      FROM ${numbered(files)} WHERE ${identifier(table.key[0])} BETWEEN ${from} AND ${to}`);
+    const partitions = batch.map((lack) => lack.partition);
+    await sql.run(
+      `CREATE OR REPLACE TEMP TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
+    );
   }
   for (const lack of batch) {
     signal?.throwIfAborted();

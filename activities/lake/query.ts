@@ -1,7 +1,8 @@
 import { errorMessage, UserError } from '../io/errors.js';
-import type { Streamed } from './duckdb.js';
+import type { Sql, Streamed } from './duckdb.js';
 import type { Lake } from './lake.js';
 import { escapeGlob, identifier, literal, scanGlobs } from './sql.js';
+import { bytesOf } from './staging.js';
 import { allColumns, filesOf, SQL_TYPES, type Table } from './table.js';
 
 export interface Catalog {
@@ -10,40 +11,67 @@ export interface Catalog {
   views: Record<string, string>;
 }
 
-export const viewName = (table: Table): string => table.name.replace('/', '_');
+export const viewName = (table: Pick<Table, 'name'>): string => table.name.replace('/', '_');
 
 /** SQL for a table's rows. One with no files yet is empty, not an error. */
-function rowsOf(lake: Lake, table: Table): string {
+export function rowsOf(lake: Lake, table: Table): string {
   if (filesOf(lake, table).length > 0)
-    return `FROM ${scanGlobs(literal(`${escapeGlob(lake.path(table.name))}/**/*.parquet`))}`;
+    return scanGlobs(literal(`${escapeGlob(lake.path(table.name))}/**/*.parquet`));
   const columns = Object.entries(allColumns(table)).map(
     ([name, type]) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}`,
   );
-  return `SELECT ${columns.join(', ')} LIMIT 0`;
+  return `(SELECT ${columns.join(', ')} LIMIT 0)`;
 }
 
+const viewsOf = (lake: Lake, catalog: Catalog): string[][] => [
+  ...catalog.tables.map((table) => [viewName(table), `FROM ${rowsOf(lake, table)}`]),
+  ...Object.entries(catalog.views),
+];
+
+export const withViews = <T>(lake: Lake, catalog: Catalog, use: (sql: Sql) => Promise<T>): Promise<T> =>
+  lake.sql(async (sql) => {
+    await sql.run(
+      viewsOf(lake, catalog)
+        .map(([name, rows]) => `CREATE OR REPLACE VIEW ${name} AS ${rows}`)
+        .join(';'),
+    );
+    return use(sql);
+  });
+
 /** Runs a user's SQL with a view for each table, and hands the rows to `consume` as they come. */
-export function query<T>(
+export async function query<T>(
   lake: Lake,
   catalog: Catalog,
   text: string,
   consume: (result: Streamed) => Promise<T>,
 ): Promise<T> {
-  const views = [
-    ...catalog.tables.map((table) => [viewName(table), rowsOf(lake, table)]),
-    ...Object.entries(catalog.views),
-  ];
-  return lake.sql(async (sql) => {
-    try {
-      await sql.run(views.map(([name, rows]) => `CREATE OR REPLACE VIEW ${name} AS ${rows}`).join(';'));
-      return await consume(await sql.stream(text));
-    } catch (error) {
-      if (!/^([\w ]+ Error|Failed to extract statements|Error in native callback)/.test(errorMessage(error)))
-        throw error;
-      const message = errorMessage(error).replace('Failed to extract statements: ', '').trim();
-      throw new UserError(
-        `${message}\nThe views are ${views.map(([name]) => name).join(', ')}. DESCRIBE one to see its columns.`,
-      );
-    }
-  });
+  try {
+    return await withViews(lake, catalog, async (sql) => consume(await sql.stream(text)));
+  } catch (error) {
+    if (!/^([\w ]+ Error|Failed to extract statements|Error in native callback)/.test(errorMessage(error)))
+      throw error;
+    const message = errorMessage(error).replace('Failed to extract statements: ', '').trim();
+    const names = viewsOf(lake, catalog).map(([name]) => name);
+    throw new UserError(`${message}\nThe views are ${names.join(', ')}. DESCRIBE one to see its columns.`);
+  }
+}
+
+export interface TableSize {
+  table: string;
+  rows: number;
+  files: number;
+  bytes: number;
+}
+
+export async function sizeOf(lake: Lake, table: Table): Promise<TableSize> {
+  const files = filesOf(lake, table);
+  const [counted] = await lake.sql((sql) =>
+    sql.all<{ rows: number }>(`SELECT count(*) AS rows FROM ${rowsOf(lake, table)}`),
+  );
+  return {
+    table: table.name,
+    ...counted!,
+    files: files.length,
+    bytes: files.reduce((sum, file) => sum + bytesOf(file), 0),
+  };
 }

@@ -1,14 +1,11 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { fenced } from './fence.js';
-import { commit, namesIn, readJson, remove, writeJson } from './files.js';
+import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 import { stagingPath } from './staging.js';
 import type { MergedTable } from './table.js';
 
-/** Receipts are permanent, and are named like the staged files that they vouch for. */
-const receiptPath = (lake: Lake, table: MergedTable, stem: string): string =>
-  lake.path('_receipts', table.name, `${stem}.json`);
+/** Receipts are permanent, and are named like the staged files that they vouch for, less any `~attempt`. */
+export const receiptPath = (lake: Lake, table: MergedTable, stem: string): string =>
+  lake.path('_receipts', table.name, `${stem.replace(/~.*/, '')}.json`);
 
 export const readReceipt = <Receipt>(lake: Lake, table: MergedTable, stem: string): Receipt | undefined =>
   readJson<Receipt>(receiptPath(lake, table, stem));
@@ -16,24 +13,8 @@ export const readReceipt = <Receipt>(lake: Lake, table: MergedTable, stem: strin
 export const writeReceipt = (lake: Lake, table: MergedTable, stem: string, receipt: unknown): Promise<void> =>
   writeJson(receiptPath(lake, table, stem), receipt);
 
-/** Writes a receipt unless `isTaken` finds that a rival attempt at the same `slot` has. Says whether it did. */
-export function claimReceipt(
-  lake: Lake,
-  table: MergedTable,
-  { slot, isTaken }: { slot: string; isTaken(): boolean },
-  receipt: { stem: string },
-): Promise<boolean> {
-  return fenced(lake, `${table.name}/receipt-${slot}`, async (folder) => {
-    if (isTaken()) return false;
-    const draft = join(folder, 'receipt');
-    await writeFile(draft, `${JSON.stringify(receipt)}\n`);
-    await commit(draft, receiptPath(lake, table, receipt.stem));
-    return true;
-  });
-}
-
-export const dropReceipt = (lake: Lake, table: MergedTable, stem: string): Promise<void> =>
-  remove(receiptPath(lake, table, stem));
+export const receiptFolders = (lake: Lake, table: MergedTable): string[] =>
+  namesIn(lake.path('_receipts', table.name)).filter((name) => !name.startsWith('.'));
 
 /** The stems of the receipts in one folder. */
 export const receiptsIn = (lake: Lake, table: MergedTable, folder: string): string[] =>

@@ -1,11 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
 import { BadRecord } from '../io/errors.js';
-import { namesIn, remove, writeParquet } from './files.js';
+import { remove, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { REJECTS_STAGED, rejectsFile } from './rejects.js';
 import { RowBuffer } from './rows.js';
 import { identifier, literal, scan } from './sql.js';
-import { partitionName, type Columns, type IdRange, type MergedTable, type Row } from './table.js';
+import {
+  ONLY_PARTITION,
+  partitionName,
+  type Columns,
+  type IdRange,
+  type MergedTable,
+  type Row,
+} from './table.js';
 
 /** Small row groups let a publisher skip what belongs to other partitions. */
 const STAGED_ROW_GROUP = 8192;
@@ -14,7 +21,7 @@ const STAGED_ROW_GROUP = 8192;
 export interface Yield {
   rows: number;
   rejected: number;
-  /** The sum of the last key column over the rows, modulo 2^48. */
+  /** The sum of the last key column over the rows, modulo 2^48, or 0 where the key is text. */
   idSum: number;
   /** Rows for each partition touched. */
   partitions: Record<string, number>;
@@ -45,13 +52,6 @@ export const stagedRejects = (lake: Lake, table: MergedTable, stem: string): str
   stagingPath(lake, table, `${stem}.rejects`);
 
 export const bytesOf = (path: string): number => (existsSync(path) ? statSync(path).size : 0);
-
-/** The stems of the units staged in one folder. */
-export const stagedIn = (lake: Lake, table: MergedTable, folder: string): string[] => [
-  ...new Set(
-    namesIn(stagingPath(lake, table, folder)).map((name) => `${folder}/${name.replace(/\.\w+$/, '')}`),
-  ),
-];
 
 export async function dropStaged(lake: Lake, table: MergedTable, stem: string): Promise<void> {
   await Promise.all([remove(stagedRows(lake, table, stem)), remove(stagedRejects(lake, table, stem))]);
@@ -85,14 +85,16 @@ export function stage<C extends Columns, Extra>(
     const lastKey = table.key.at(-1)!;
     let idSum = 0;
     let range: IdRange = { from: 0, to: -1 };
-    let partition = '';
+    let partition = ONLY_PARTITION;
 
     const add = (row: Row<C>): void => {
-      const id = row[table.key[0]] as number;
-      if (id < range.from || id > range.to)
-        partition = partitionName(collection, (range = table.partitionOf(id)));
+      if (table.partitionOf) {
+        const id = row[table.key[0]] as number;
+        if (id < range.from || id > range.to)
+          partition = partitionName(collection, (range = table.partitionOf(id)));
+        idSum = (idSum + (row[lastKey] as number)) % 2 ** 48;
+      }
       partitions[partition] = (partitions[partition] ?? 0) + 1;
-      idSum = (idSum + (row[lastKey] as number)) % 2 ** 48;
       rows.add(row);
     };
     const extra = await fill({

@@ -1,6 +1,7 @@
 import { readdirSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Lake } from './lake.js';
+import { identifier } from './sql.js';
 
 export const SQL_TYPES = {
   integer: 'BIGINT',
@@ -44,12 +45,14 @@ export interface IdRange {
 
 /** A table that ingestion merges into, one row a key. */
 export interface MergedTable<C extends Columns = Columns> extends Table<C> {
-  /** Integer columns, unique within a collection. The first decides the partition. */
+  /** Unique within a collection. The first column decides the partition. */
   key: [string, ...string[]];
-  /** Frozen: rows already stored would be in the wrong file if it changed. */
-  partitionOf(id: number): IdRange;
+  /** Frozen: stored rows would be in the wrong file if it changed. A table with a text key has none, and one file. */
+  partitionOf?(id: number): IdRange;
   /** SQL sort terms. Of rows with one key, the first wins. */
   preference: string[];
+  /** Columns that come from the row that wins by this other order, so that a poorer copy never erases them. */
+  best?: { columns: string[]; preference: string[] };
   /** Few enough that a row group of typical rows is some tens of megabytes. */
   rowGroupRows: number;
   /** An SQL aggregate that is true where rows share a key but cannot be the same thing, and what to say then. */
@@ -67,9 +70,16 @@ export function partitionName(collection: string, { from, to }: IdRange): string
   return collection ? `${collection}/${range}` : range;
 }
 
-export function parsePartition(name: string): IdRange & { collection: string } {
-  const [, collection = '', from, to] = /^(?:(.+)\/)?(\d+)-(\d+)$/.exec(name)!;
-  return { collection, from: Number(from), to: Number(to) };
+export const ONLY_PARTITION = 'all';
+
+export const collectionOf = (partition: string): string =>
+  partition.slice(0, Math.max(0, partition.indexOf('/')));
+
+/** An SQL condition for the ids from the lowest of these partitions to the highest. */
+export function spanning(table: MergedTable, partitions: string[]): string {
+  if (!table.partitionOf) return 'true';
+  const ids = partitions.flatMap((name) => name.slice(name.indexOf('/') + 1).split('-')).map(Number);
+  return `${identifier(table.key[0])} BETWEEN ${Math.min(...ids)} AND ${Math.max(...ids)}`;
 }
 
 export const tableFile = (lake: Lake, table: Table, name: string): string =>

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, moment } from '../fields.js';
+import { count, duration, moment } from '../fields.js';
 
 const REAL_API = 'https://hn.algolia.com/api/v1';
 const REAL_LIMIT = 10_000;
@@ -37,6 +37,7 @@ export const hnBackfillInput = z
     maxCreatedAtI: moment('end')
       .optional()
       .meta({ description: 'the last second to fetch, or an ISO date (default: now)', value: 'time' }),
+    refresh: z.boolean().default(false).describe('also fetch what is covered, to update scores and edits'),
     ...api,
   })
   .check(withinRealLimit)
@@ -45,3 +46,32 @@ export const hnBackfillInput = z
     error: 'it is before the first second to fetch',
   })
   .describe('Fetch Hacker News items into hn/items');
+
+export const hnSyncInput = z
+  .strictObject({
+    reread: duration
+      .prefault('3d')
+      .meta({ description: 'fetch again what was younger than this when last fetched', value: 'duration' }),
+    ...api,
+  })
+  .check(withinRealLimit)
+  .describe('Fetch the Hacker News items since coverage ends, and refresh recent ones');
+
+export const hnUsersInput = z
+  .strictObject({
+    createUsersFile: z
+      .boolean()
+      .default(false)
+      .describe('only write the authors in hn/items to <data-path>/users'),
+    getUsersData: z
+      .boolean()
+      .default(false)
+      .describe('only fetch the users in that file, and write <data-path>/users.data.csv'),
+    raw: z
+      .boolean()
+      .default(false)
+      .describe('in CSV, leave text that a spreadsheet would run as a formula as it is'),
+    ...api,
+  })
+  .check(withinRealLimit)
+  .describe('Fetch the profiles of Hacker News authors into hn/users');

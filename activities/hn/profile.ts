@@ -1,0 +1,80 @@
+import { randomInt } from 'node:crypto';
+import { BadRecord, PassingFault } from '../io/errors.js';
+import type { Row } from '../lake/table.js';
+import { BadReply, type HnApi } from './api.js';
+import { plainText, type Hit } from './hit.js';
+import type { UserColumns } from './table.js';
+
+export type Profile = Record<string, unknown>;
+
+/** A name is missing once it has failed this often, with proof between the tries that others do not. */
+const TRIES = 3;
+
+/** For each API, the name that it last answered for. */
+const answering = new Map<string, string>();
+
+/** Undefined where the API answers as it does for an unknown name, which is also how it answers in an outage. */
+function ask(api: HnApi, name: string, patience?: AbortSignal): Promise<Profile | undefined> {
+  return api.get(
+    `users/${encodeURIComponent(name)}`,
+    (reply) => {
+      if (reply.status === 500 || reply.status === 404) return undefined;
+      const profile = api.bodyOf(reply);
+      if (typeof profile.username !== 'string') throw new BadReply('answered without a user name');
+      answering.set(api.url, name);
+      return profile;
+    },
+    patience,
+  );
+}
+
+/** Someone who has just posted, and so exists. */
+function recentAuthor(api: HnApi, patience?: AbortSignal): Promise<string | undefined> {
+  return api.get(
+    'search_by_date?hitsPerPage=20&attributesToHighlight=none',
+    (reply) => {
+      const { hits } = api.bodyOf(reply) as { hits?: Hit[] };
+      const author = hits?.length ? hits[randomInt(hits.length)]?.author : undefined;
+      return typeof author === 'string' ? author : undefined;
+    },
+    patience,
+  );
+}
+
+async function assertUsersAnswer(api: HnApi, patience?: AbortSignal): Promise<void> {
+  const control = answering.get(api.url) ?? (await recentAuthor(api, patience));
+  if (control && (await ask(api, control, patience))) return;
+  answering.delete(api.url);
+  throw new PassingFault(`${api.url} fails for users that exist too`);
+}
+
+/** A user's profile, or undefined for a name that the API does not know. Throws PassingFault in an outage. */
+export async function fetchProfile(
+  api: HnApi,
+  name: string,
+  patience?: AbortSignal,
+): Promise<Profile | undefined> {
+  // In an address these would name a folder, however they are encoded.
+  if (name === '.' || name === '..') return undefined;
+  for (let tries = 1; ; tries++) {
+    const profile = await ask(api, name, patience);
+    if (profile || tries === TRIES) return profile;
+    await assertUsersAnswer(api, patience);
+  }
+}
+
+export function toUser(
+  username: string,
+  { karma = null, about = null }: Profile,
+  fetchedMs: number,
+): Row<UserColumns> {
+  if (karma !== null && !Number.isSafeInteger(karma)) throw new BadRecord('karma is not a whole number');
+  if (about !== null && typeof about !== 'string') throw new BadRecord('about is not text');
+  return {
+    username,
+    karma: karma as number | null,
+    about: about ? plainText(about) : null,
+    about_html: about || null,
+    fetched_at: fetchedMs,
+  };
+}

@@ -1,0 +1,21 @@
+import type { ApiOptions } from './api.js';
+import { trusted } from './coverage.js';
+import { itemsStage, type ItemsStage } from './items.js';
+import { subtract, union } from './ranges.js';
+
+export interface SyncOptions extends ApiOptions {
+  /** In seconds. */
+  reread: number;
+}
+
+/** Fetches from where coverage ends, and again whatever was still young when it was last fetched. */
+export const hnSync: ItemsStage<SyncOptions> = itemsStage({
+  // A stopped sync has moved the end of coverage past holes. Any later sync takes up its job, and so fills them.
+  identity: () => 'sync',
+  scope({ reread }, { startedMs, before, now }) {
+    const trust = { settleSeconds: reread };
+    const covered = union(before);
+    const end = covered.at(-1)?.to ?? Math.floor(startedMs / 1000) - reread - 1;
+    return { ...trust, ranges: subtract([...covered, { from: end + 1, to: now }], trusted(before, trust)) };
+  },
+});

@@ -1,0 +1,75 @@
+import { hash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { quoted, UserError } from '../io/errors.js';
+import { CsvWriter } from '../lake/csv.js';
+import type { Sql } from '../lake/duckdb.js';
+import { streamIn } from '../lake/export.js';
+import { writeParquet, writeText } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import { rowsOf } from '../lake/query.js';
+import { RowBuffer } from '../lake/rows.js';
+import { filesOf } from '../lake/table.js';
+import { LEGACY_LAYOUTS } from './legacy.js';
+import { itemsTable, usersTable } from './table.js';
+
+export const namesFile = (lake: Lake): string => lake.path('users');
+export const dataFile = (lake: Lake): string => lake.path('users.data.csv');
+
+/** Writes the distinct authors, sorted, one a line. */
+export async function writeNames(lake: Lake, sql: Sql): Promise<void> {
+  if (filesOf(lake, itemsTable).length === 0) {
+    throw new UserError(
+      `The table hn/items of the lake at ${lake.root} is empty.\nFill it first: npx start-workflow hnBackfill`,
+    );
+  }
+  const { batches } = await sql.stream(
+    `SELECT DISTINCT author FROM ${rowsOf(lake, itemsTable)} WHERE author IS NOT NULL ORDER BY author`,
+  );
+  async function* lines(): AsyncGenerator<string> {
+    for await (const rows of batches) yield `${rows.join('\n')}\n`;
+  }
+  await writeText(lake, lines(), namesFile(lake));
+}
+
+/** The distinct names in the file, which a user may have edited or written, and a hash of them. */
+export function readNames(lake: Lake): { names: string[]; digest: string } {
+  const path = namesFile(lake);
+  if (!existsSync(path)) {
+    throw new UserError(
+      `There is no ${path}.\nWrite it with --create-users-file, or put one user name on each of its lines.`,
+    );
+  }
+  const lines = new TextDecoder()
+    .decode(readFileSync(path))
+    .split(/\r\n?|\n/)
+    .map((line) => line.trim());
+  const wrong = lines.findIndex((line) => /[\s\p{Cc}\uFFFD,;"]/u.test(line));
+  if (wrong >= 0) {
+    throw new UserError(
+      `Line ${wrong + 1} of ${path} is no user name: ${quoted(lines[wrong]!)}.\nPut one name on each line, in UTF-8.`,
+    );
+  }
+  const names = [...new Set(lines)].filter(Boolean).sort();
+  return { names, digest: hash('sha256', names.join('\n')) };
+}
+
+/** Writes the names that the table lacks, most active first, each with its `position`. */
+export async function writeQueue(lake: Lake, sql: Sql, names: string[], path: string): Promise<void> {
+  const wanted = await RowBuffer.create(sql, 'wanted', { username: 'text' });
+  for (const username of names) wanted.add({ username });
+  const queue = `
+    SELECT row_number() OVER (ORDER BY items DESC NULLS LAST, username) - 1 AS position, username
+    FROM (${wanted.query()})
+    ANTI JOIN ${rowsOf(lake, usersTable)} USING (username)
+    LEFT JOIN (SELECT author AS username, count(*) AS items FROM ${rowsOf(lake, itemsTable)} GROUP BY author) USING (username)
+    ORDER BY position`;
+  await writeParquet(lake, sql, queue, path, { rowGroupRows: 8192 });
+}
+
+/** Writes all stored users in the older downloader's layout. Returns how many cells were kept from being formulas. */
+export async function writeData(lake: Lake, sql: Sql, raw: boolean): Promise<number> {
+  const layout = LEGACY_LAYOUTS[usersTable.name]!;
+  const csv = new CsvWriter({ raw, lineEnd: layout.lineEnd });
+  await writeText(lake, csv.write(await streamIn(sql, rowsOf(lake, usersTable), layout)), dataFile(lake));
+  return csv.guarded;
+}

@@ -1,0 +1,156 @@
+import { existsSync } from 'node:fs';
+import { digest } from '../io/digest.js';
+import { InputChanged } from '../io/errors.js';
+import { remove } from '../lake/files.js';
+import { closeJob, openJob } from '../lake/jobs.js';
+import type { Lake } from '../lake/lake.js';
+import { loadPlan, savePlan } from '../lake/plans.js';
+import { isWorthPublishing, publish } from '../lake/publish.js';
+import { receiptsIn } from '../lake/receipts.js';
+import { assertSameKind } from '../lake/sample.js';
+import { scan } from '../lake/sql.js';
+import { awaitingPublish, keepBacked, readReceipts } from '../lake/standalone.js';
+import { pageOf, type Counts, type Stage, type Tally, type Unit } from '../stage.js';
+import { SAMPLE_API, type ApiOptions } from './api.js';
+import { usersTable } from './table.js';
+import {
+  BATCH_NAMES,
+  fetchBatch,
+  progressOf,
+  queuePath,
+  tallyOf,
+  type UsersJob,
+  type UsersReceipt,
+} from './users-batch.js';
+import { dataFile, namesFile, readNames, writeData, writeNames, writeQueue } from './users-files.js';
+
+/** The table is one file, so a large one is rewritten no more often than this. */
+const PUBLISH_EVERY_MS = 120_000;
+const MISSING_LISTED = 100;
+
+export interface UsersOptions extends ApiOptions {
+  createUsersFile?: boolean;
+  getUsersData?: boolean;
+  raw?: boolean;
+}
+
+export interface UsersResult extends Pick<Counts, 'units' | 'rejected'> {
+  /** The names in the users file. */
+  users: number;
+  alreadyStored: number;
+  fetched: number;
+  missing: number;
+  /** The first of the missing. */
+  missingNames: string[];
+  requests: number;
+  usersFile: string;
+  /** Absent where no data was asked for. */
+  dataFile?: string;
+  guardedCells: number;
+}
+
+interface UsersPlan extends UsersJob {
+  /** Absent where no data is asked for. */
+  key?: string;
+  users: number;
+  raw: boolean;
+}
+
+const batchesOf = (plan: UsersPlan): number => Math.ceil(plan.queued / BATCH_NAMES);
+
+const backedReceipts = (lake: Lake, job: string): Promise<UsersReceipt[]> =>
+  keepBacked(
+    lake,
+    usersTable,
+    readReceipts<UsersReceipt>(lake, usersTable, receiptsIn(lake, usersTable, job)),
+  );
+
+function load(lake: Lake, id: string): UsersPlan {
+  const plan = loadPlan<UsersPlan>(lake, id);
+  if (plan.key && !existsSync(queuePath(lake, plan.job))) throw new InputChanged(namesFile(lake));
+  return plan;
+}
+
+export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
+  async plan({ lake, signal }, { apiUrl, requestsPerHour, createUsersFile, getUsersData, raw = false }) {
+    const wantsData = getUsersData || !createUsersFile;
+    if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
+    if (createUsersFile || !getUsersData) await lake.sql((sql) => writeNames(lake, sql), signal);
+    const list = readNames(lake);
+    const plan: UsersPlan = { apiUrl, requestsPerHour, raw, users: list.names.length, job: '', queued: 0 };
+
+    if (wantsData) {
+      await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
+      plan.key = digest(apiUrl, list.digest);
+      plan.job = `${plan.key}-${await openJob(lake, plan.key)}`;
+      // Receipts count positions in the queue, so a job cannot outlive it.
+      if (!existsSync(queuePath(lake, plan.job))) {
+        await closeJob(lake, plan.key);
+        plan.job = `${plan.key}-${await openJob(lake, plan.key)}`;
+        await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
+      }
+      await backedReceipts(lake, plan.job);
+      const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;
+      plan.queued = (await lake.sql((sql) => sql.all<{ queued: number }>(count)))[0]!.queued;
+    }
+    return { id: await savePlan(lake, plan), size: plan.queued };
+  },
+
+  list({ lake }, id, from) {
+    const plan = load(lake, id);
+    const look = (index: number): string | Partial<Tally> => {
+      const { receipts, from: left } = progressOf(lake, plan, index);
+      return left === undefined
+        ? { ...tallyOf(receipts), units: 1, reused: 1 }
+        : `HN users from number ${left + 1}`;
+    };
+    return pageOf(from, batchesOf(plan), (to) =>
+      Promise.resolve(Array.from({ length: to - from }, (_, i) => look(from + i))),
+    );
+  },
+
+  run: (context, id, unit) => fetchBatch(context, load(context.lake, id), unit),
+
+  async publish({ lake, signal }, _id, _upTo, lastMs) {
+    const units = await awaitingPublish(lake, usersTable);
+    if (Date.now() - (lastMs ?? 0) < PUBLISH_EVERY_MS && !isWorthPublishing(lake, usersTable, units, 0))
+      return lastMs;
+    await publish(lake, usersTable, units, signal);
+    return Date.now();
+  },
+
+  async finish({ lake, signal }, id, { reused, requests }) {
+    const plan = loadPlan<UsersPlan>(lake, id);
+    const units = { total: batchesOf(plan), reused };
+    const listed = { users: plan.users, usersFile: namesFile(lake), units, requests };
+    if (!plan.key)
+      return {
+        ...listed,
+        alreadyStored: 0,
+        fetched: 0,
+        missing: 0,
+        missingNames: [],
+        rejected: 0,
+        guardedCells: 0,
+      };
+
+    await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
+    const receipts = await backedReceipts(lake, plan.job);
+    const { rows = 0, rejected = 0, size } = tallyOf(receipts);
+    if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
+    const missing = receipts.flatMap((receipt) => receipt.missing).sort();
+    const guardedCells = await lake.sql((sql) => writeData(lake, sql, plan.raw), signal);
+    await closeJob(lake, plan.key);
+    await remove(queuePath(lake, plan.job));
+    return {
+      ...listed,
+      alreadyStored: plan.users - plan.queued,
+      fetched: rows,
+      missing: missing.length,
+      missingNames: missing.slice(0, MISSING_LISTED),
+      rejected,
+      dataFile: dataFile(lake),
+      guardedCells,
+    };
+  },
+};
