@@ -1,9 +1,11 @@
 import { cpus } from 'node:os';
 import { Argument, program } from 'commander';
+import { hnBudget, hnSpeed } from './hn.js';
+import { libraries } from './libraries.js';
 import type { Benchmark, Settings } from './setup.js';
 import { snap } from './snap.js';
 
-const BENCHMARKS: Record<string, Benchmark> = { snap };
+const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed };
 
 program
   .name('npm run bench --')

@@ -39,7 +39,7 @@ async function countIds(lake: Lake, ranges: TimeRange[]): Promise<Coverage['ids'
       FROM edges`),
   );
   const { expected, present } = counts!;
-  return { expected, absent: expected - present, absentShare: expected && 1 - present / expected };
+  return { expected, absent: expected - present, absentShare: expected && (expected - present) / expected };
 }
 
 /** Counts only what is published: a range is covered once its rows are in the table. */

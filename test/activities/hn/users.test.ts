@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import { hnBackfill } from '../../../activities/hn/backfill.js';
+import { hnUsers } from '../../../activities/hn/users.js';
+import { itemsAt, reply, retrying, useStandIns } from '../../support/hn.js';
+import { driveStage, rows, useTemp } from '../../support/stage.js';
+
+const nameIn = (url) => /\/users\/(.*)/.exec(url)?.[1];
+
+describe('hnUsers', () => {
+  const temp = useTemp();
+  const standIn = useStandIns(temp);
+
+  /** A lake whose 70 authors are user0 to user69, of whom user69 wrote most. */
+  async function filled(intercept) {
+    const items = itemsAt(Array(80).fill(1000), (i) => ({ author: `user${Math.min(i, 69)}` }));
+    const server = await standIn({
+      items,
+      intercept: ({ url }, response) =>
+        (nameIn(url.pathname) && intercept?.(nameIn(url.pathname), response)) || false,
+    });
+    const lake = temp.lake();
+    await driveStage(hnBackfill, lake, { ...server.api, minCreatedAtI: 0, maxCreatedAtI: 2000 });
+    // The next requests go to a budget that has never seen a request for items.
+    process.env.XDG_STATE_HOME = temp.folder();
+    const run = (flags = {}, options = { around: retrying }) =>
+      driveStage(hnUsers, lake, { ...server.api, ...flags }, options);
+    return { lake, run, asked: () => server.log.map(({ url }) => nameIn(url)).filter(Boolean) };
+  }
+  const numbers = ({ users, fetched, alreadyStored, missing }) => [users, fetched, alreadyStored, missing];
+
+  it('lists the authors, fetches the most active first, and skips those that it has', async () => {
+    const { lake, run, asked } = await filled();
+    assert.deepEqual(numbers(await run({ createUsersFile: true })), [70, 0, 0, 0]);
+    const names = Array.from({ length: 70 }, (_, i) => `user${i}`).sort();
+    assert.equal(readFileSync(lake.path('users'), 'utf8'), `${names.join('\n')}\n`);
+    assert.deepEqual(asked(), []);
+
+    assert.deepEqual(numbers(await run({ getUsersData: true })), [70, 70, 0, 0]);
+    assert.ok(asked().indexOf('user69') < 4);
+    assert.deepEqual(asked().sort(), names);
+    assert.deepEqual(numbers(await run()), [70, 0, 70, 0]);
+    assert.equal(asked().length, 70);
+
+    rmSync(lake.path('hn/users'), { recursive: true });
+    assert.deepEqual(numbers(await run()), [70, 70, 0, 0]);
+  });
+
+  it('stores about as text and as received, and writes the data file so that it stays text', async () => {
+    const about = '=1+1 &amp; <i>more</i>';
+    const { lake, run } = await filled(
+      (name, response) => name === 'user0' && reply(response, 200, { username: name, karma: -3, about }),
+    );
+    assert.equal((await run()).guardedCells, 1);
+    assert.deepEqual(
+      await rows(lake, `SELECT karma, about, about_html FROM hn_users WHERE username = 'user0'`),
+      [{ karma: -3, about: '=1+1 & more', about_html: about }],
+    );
+    const csv = () => readFileSync(lake.path('users.data.csv'), 'utf8');
+    assert.deepEqual(csv().split('\r\n').slice(0, 2), [
+      'id,username,about,karma,avg,delay,submitted,updated_at,submission_count,comment_count,created_at_i,object_id',
+      ",user0,'=1+1 & <i>more</i>,-3,,,,,,,,",
+    ]);
+    assert.equal(parse(csv()).length, 71);
+    await run({ raw: true });
+    assert.match(csv(), /,user0,=1\+1/);
+  });
+
+  it('counts unknown names as missing, even where no name is known', async () => {
+    const { lake, run } = await filled();
+    writeFileSync(lake.path('users'), '\uFEFFnobody\r\n\r\n ../x \r\n..\r\nnobody\r\n');
+    assert.deepEqual((await run({ getUsersData: true })).missingNames, ['..', '../x', 'nobody']);
+    writeFileSync(lake.path('users'), 'nobody\nuser3');
+    assert.deepEqual(numbers(await run({ getUsersData: true })), [2, 1, 0, 1]);
+  });
+
+  for (const [when, from] of [
+    ['from the start', 0],
+    ['in the middle', 40],
+  ]) {
+    it(`marks nobody missing in an outage ${when} that answers as an unknown name does`, async () => {
+      let seen = 0;
+      const { run } = await filled(
+        (_, response) => seen++ >= from && seen < from + 60 && reply(response, 500, '<html>Error</html>'),
+      );
+      assert.deepEqual(numbers(await run()), [70, 70, 0, 0]);
+    });
+  }
+
+  it('goes on after a crash with the numbers of a clean run, and asks for nobody twice', async () => {
+    const { run, asked } = await filled();
+    let runs = 0;
+    const around = async (name, call) => {
+      const result = await call();
+      if (name === 'run' && ++runs === 2) throw new Error('crash');
+      return result;
+    };
+    await assert.rejects(run({}, { around }), /crash/);
+    const result = await run();
+    assert.deepEqual(
+      [numbers(result), result.units, asked().length],
+      [[70, 70, 0, 0], { total: 3, reused: 2 }, 70],
+    );
+  });
+
+  it('names what is wrong with the users file', async () => {
+    const { lake, run } = await filled();
+    await assert.rejects(
+      run({ getUsersData: true }),
+      /There is no .*users\.\nWrite it with --create-users-file/,
+    );
+    writeFileSync(lake.path('users'), 'user1\nuser2,user3\n');
+    await assert.rejects(run({ getUsersData: true }), /Line 2 of .* is no user name/);
+    await assert.rejects(
+      driveStage(hnUsers, temp.lake(), { createUsersFile: true }),
+      /start-workflow hnBackfill/,
+    );
+  });
+});
