@@ -18,6 +18,10 @@ export interface Plan {
   id: string;
   /** All the work, in bytes of input, seconds of history or names. */
   size: number;
+  /** Names the work, where a stage takes several plans. */
+  step?: string;
+  /** True where the stage must plan again after these units. A last `publish` then takes the place of `finish`. */
+  isPrelude?: boolean;
 }
 
 export interface Unit {
@@ -47,12 +51,20 @@ export interface Counts extends Accounts {
   units: { total: number; reused: number };
 }
 
+/** Of `total` units, all that this command did not do itself were reused. */
+export const reusedOf = (total: number, { units, reused }: Tally): Counts['units'] => ({
+  total,
+  reused: Math.max(0, total - (units - reused)),
+});
+
 /** What a step may use. It knows nothing of Temporal. */
 export interface StepContext<Job = unknown> {
   lake: Lake;
   signal: AbortSignal;
   /** Runs the stage's `work` in the thread pool, so that this thread stays free to send heartbeats. */
   inThread(job: Job): Promise<unknown>;
+  /** Shows how far a long unit has come. */
+  report(tally: Partial<Tally>): void;
   /** Requests made by this step and by its failed attempts. */
   requests: { count: number };
   /** The address of the loopback stand-in that serves the sample's synthetic items. */

@@ -8,8 +8,7 @@ export const stages = {
   soEtl: async () => (await import('./so/etl.js')).soEtl,
   soAnalyze: async () => (await import('./so/analyze.js')).soAnalyze,
   wikiParse: async () => (await import('./wiki/parse.js')).wikiParse,
-  tfidf: async () =>
-    (await import('./text/tfidf.js')).tfidfStage({ so: (await import('./so/corpus.js')).postsCorpus }),
+  tfidf: async () => (await import('./text/tfidf.js')).tfidfStage((await import('./corpora.js')).corpora),
 };
 
 export type StageName = keyof typeof stages;

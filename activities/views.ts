@@ -1,12 +1,12 @@
 import { itemsTable, usersTable } from './hn/table.js';
 import type { Catalog } from './lake/query.js';
 import { rejectsTable } from './lake/rejects.js';
-import { IS_VALID_POST, postsTable } from './so/table.js';
+import { IS_VALID_POST, postsTable, usersTable as siteUsersTable } from './so/table.js';
 import { tfidfTable } from './text/table.js';
 import { revisionsTable } from './wiki/table.js';
 
 /** What `threadmill query` can name. */
 export const catalog: Catalog = {
-  tables: [itemsTable, usersTable, postsTable, revisionsTable, tfidfTable, rejectsTable],
+  tables: [itemsTable, usersTable, postsTable, siteUsersTable, revisionsTable, tfidfTable, rejectsTable],
   views: { so_valid_posts: `FROM so_posts WHERE ${IS_VALID_POST}` },
 };

@@ -21,13 +21,15 @@ export interface Display {
 type Timed = Sample & { at: number };
 
 export const shareOf = ({ size, total, phase }: StageProgress): number =>
-  phase === 'done' ? 1 : total && size / total;
+  phase === 'done' ? 1 : total && Math.min(1, size / total);
 
 /** Bytes, rows, rate and time left, from the samples of the last minute, oldest first. */
 export function describeProgress(history: Timed[]): string {
   const [then, now] = [history[0]!, history.at(-1)!];
   if (now.phase === 'planning') return now.waits ? `waiting: ${now.waits}` : 'planning';
-  const parts = [prettyBytes(now.bytes), plural(now.rows, 'row')];
+  const parts = [plural(now.rows, 'row')];
+  if (now.bytes > 0 || !now.step) parts.unshift(prettyBytes(now.bytes));
+  if (now.step && now.phase === 'reading') parts.unshift(now.step);
   if (now.rejected > 0) parts.push(`${number(now.rejected)} rejected`);
   const ms = now.at - then.at;
   if (now.waits) parts.push(`waiting: ${now.waits}`);
@@ -49,7 +51,10 @@ export function createDisplay(): Display {
       const at = Date.now();
       // Units that were already done arrive in a jump, which is no measure of speed.
       const isComparable = (old: Timed): boolean =>
-        old.at > at - RATE_OVER_MS && old.reused === sample.reused && old.phase === sample.phase;
+        old.at > at - RATE_OVER_MS &&
+        old.reused === sample.reused &&
+        old.phase === sample.phase &&
+        old.step === sample.step;
       const history = [...(histories.get(sample.id) ?? []).filter(isComparable), { ...sample, at }];
       histories.set(sample.id, history);
       draw.show(sample, describeProgress(history));
@@ -84,7 +89,7 @@ function lines(): Drawing {
   const last = new Map<string, { at: number; state: string }>();
   return {
     show(sample, text) {
-      const state = `${sample.phase} ${sample.waits} ${text.endsWith('left')}`;
+      const state = `${sample.phase} ${sample.step} ${sample.waits} ${text.endsWith('left')}`;
       const previous = last.get(sample.id);
       if (previous?.state === state && Date.now() - previous.at < LINE_EVERY_MS) return;
       last.set(sample.id, { at: Date.now(), state });

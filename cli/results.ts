@@ -1,5 +1,6 @@
 import type { Population } from '../activities/analysis/population.js';
 import type { IngestResult } from '../activities/ingest/stage.js';
+import type { Accounts } from '../activities/lake/ledger.js';
 import type { Counts } from '../activities/stage.js';
 import type { StageName, StageResult } from '../activities/stages.js';
 import type { WorkflowName } from '../workflows/inputs.js';
@@ -15,16 +16,23 @@ const REAL_DATA = `For real data, which goes into data/lake:
   npx start-workflow tfidf --source so
   npx start-workflow wikiParse --input enwiki-20080103.main.bz2`;
 
-function counts(result: Counts & { table: string }, dataPath: string): string[] {
-  const { read, written, duplicates, rejected, units } = result;
+const accounts = (table: string, { read, written, duplicates, rejected }: Accounts): string =>
+  `${table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`;
+
+function counts(
+  result: Counts & Pick<IngestResult, 'table'> & Partial<IngestResult>,
+  dataPath: string,
+): string[] {
+  const tables = Object.entries({ [result.table]: result, ...result.otherTables });
   const lines = [
-    `${result.table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`,
-    `${plural(units.total, 'unit')}, ${number(units.reused)} of them reused from earlier work`,
+    ...tables.map(([table, each]) => accounts(table, each)),
+    `${plural(result.units.total, 'unit')}, ${number(result.units.reused)} of them reused from earlier work`,
   ];
-  if (rejected > 0)
+  if (tables.some(([, each]) => each.rejected > 0)) {
     lines.push(
       `See the rejects: npx threadmill query "SELECT input, position, reason FROM rejects"${lakeFlag(dataPath)}`,
     );
+  }
   return lines;
 }
 
@@ -33,6 +41,9 @@ const files = (result: IngestResult, dataPath: string): string[] => [
   `Stored under ${result.collections.join(', ')}`,
   ...result.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`),
 ];
+
+const named = (key: string | number, name: string | undefined): string | number =>
+  name === undefined ? key : `${name} (${key})`;
 
 const items = (result: StageResult<'hnBackfill'>, dataPath: string): string[] => [
   ...counts(result, dataPath),
@@ -59,7 +70,7 @@ function users({ usersFile, dataFile, missingNames, ...result }: StageResult<'hn
   ];
 }
 
-function population({ collection, rows, users, first, last }: Population, noun: string): string {
+function population({ collection, noun, rows, users, first, last }: Population): string {
   const span = first && last ? `, ${first.slice(0, 10)} to ${last.slice(0, 10)}` : '';
   return `Covers ${plural(rows, noun)} by ${plural(users, 'user')} of ${collection}${span}`;
 }
@@ -78,26 +89,32 @@ const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: str
   ],
 
   soAnalyze: ({ topPosts, topUsers, mentions, ...result }) => [
-    population(result.population, 'post'),
+    population(result.population),
     'Top posts',
     table(
       ['id', 'score', 'owner', 'title'],
-      topPosts.map((post) => [post.id, post.score, post.ownerUserId, post.title ?? '']),
+      topPosts.map((post) => [
+        post.id,
+        post.score,
+        named(post.ownerUserId, post.displayName),
+        post.title ?? '',
+      ]),
     ),
     'Top users',
     table(
       ['user', 'total score'],
-      topUsers.map((user) => [user.ownerUserId, user.totalScore]),
+      topUsers.map((user) => [named(user.ownerUserId, user.displayName), user.totalScore]),
     ),
     `${plural(mentions.users, 'user')} wrote the word "${mentions.term}" (${number(mentions.usersBySubstring)} by case-sensitive substring)`,
   ],
 
   tfidf: ({ documents, notes, ...result }) => [
-    population(result.population, 'post'),
+    population(result.population),
     ...documents.map(
-      ({ key, terms }) =>
-        `user ${key}: ${terms.map(({ term, score }) => `${term} ${score.toFixed(4)}`).join(', ')}`,
+      ({ key, displayName, terms }) =>
+        `user ${named(key, displayName)}: ${terms.map(({ term, score }) => `${term} ${score.toFixed(4)}`).join(', ')}`,
     ),
+    `text/tfidf: ${plural(result.counts.rows, 'row')} for ${plural(result.counts.documents, 'document')}, from a vocabulary of ${plural(result.counts.vocabulary, 'term')}`,
     ...notes,
   ],
 };

@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WorkflowHandle } from '@temporalio/client';
+import { defaultPayloadConverter, type WorkflowHandle } from '@temporalio/client';
 import type { Lake } from '../activities/lake/lake.js';
-import { PROGRESS_QUERY, workflowQueue, unitQueue, type Progress } from '../workflows/protocol.js';
+import {
+  PROGRESS_QUERY,
+  workflowQueue,
+  unitQueue,
+  type Heartbeat,
+  type Progress,
+} from '../workflows/protocol.js';
 import { createDisplay, type Sample } from './progress.js';
 import type { Session } from './session.js';
 import { say, shellWord } from './terminal.js';
@@ -18,6 +24,12 @@ async function sample(session: Session, handle: WorkflowHandle, closed: Set<stri
   ]);
   const waits = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)
     ?.lastFailure?.message;
+  for (const { heartbeatDetails } of raw.pendingActivities ?? []) {
+    const [payload] = heartbeatDetails?.payloads ?? [];
+    const { partial = {} } = payload ? defaultPayloadConverter.fromPayload<Heartbeat>(payload) : {};
+    if (stage)
+      for (const name of ['size', 'bytes', 'rows', 'rejected'] as const) stage[name] += partial[name] ?? 0;
+  }
   const inner = await Promise.all(
     children.map((id) => sample(session, session.client.workflow.getHandle(id), closed)),
   );

@@ -4,6 +4,8 @@ import type { Lake } from '../activities/lake/lake.js';
 import { postsTable } from '../activities/so/table.js';
 import type { StepContext } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
+import { revisionsTable } from '../activities/wiki/table.js';
+import type { Heartbeat } from '../workflows/protocol.js';
 import { toFailure } from './failures.js';
 import type { RunInThread } from './pool.js';
 
@@ -12,18 +14,12 @@ const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
 type Activity = (...args: unknown[]) => Promise<unknown>;
 
-/** What one attempt tells the next, as heartbeat details. */
-interface Carried {
-  requests: { count: number };
-  unknownFailures: number;
-}
-
 function activity(
-  body: (args: unknown[], signal: AbortSignal, carried: Carried) => Promise<unknown>,
+  body: (args: unknown[], signal: AbortSignal, carried: Heartbeat) => Promise<unknown>,
 ): Activity {
   return async (...args) => {
     const context = Context.current();
-    const carried = (context.info.heartbeatDetails as Carried | undefined) ?? {
+    const carried = (context.info.heartbeatDetails as Heartbeat | undefined) ?? {
       requests: { count: 0 },
       unknownFailures: 0,
     };
@@ -47,15 +43,18 @@ export function createActivities(lake: Lake, runInThread: RunInThread): Record<s
   let sampleApi: Promise<string> | undefined;
   const activities: Record<string, Activity> = {
     prepareSample: activity(async () => (await import('./sample.js')).prepareSample(lake)),
-    listSites: activity(() => Promise.resolve(collectionsOf(lake, postsTable))),
+    listCollections: activity(([source]) =>
+      Promise.resolve(collectionsOf(lake, source === 'so' ? postsTable : revisionsTable)),
+    ),
   };
   for (const name of Object.keys(stages) as StageName[]) {
     for (const step of STEPS) {
-      activities[`${name}.${step}`] = activity(async (args, signal, { requests }) => {
+      activities[`${name}.${step}`] = activity(async (args, signal, carried) => {
         const context: StepContext = {
           lake,
           signal,
-          requests,
+          requests: carried.requests,
+          report: (tally) => (carried.partial = tally),
           inThread: (job) => runInThread(name, job, signal),
           sampleApi: () => (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi())),
         };

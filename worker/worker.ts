@@ -22,7 +22,7 @@ export async function runWorker(
   cluster: Cluster | Promise<Cluster>,
   { threads = availableParallelism(), makesHnRequests }: WorkerSettings,
 ): Promise<void> {
-  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
   const activities = createActivities(lake, startPool(lake.root, threads));
   const { namespace, ...server } = await cluster;
   const shared = {

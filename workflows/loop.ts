@@ -129,7 +129,7 @@ export async function runStage<Name extends StageName>(
   let state = carried ?? freshState(0);
   let phase: StageProgress['phase'] = 'planning';
   setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({
-    stage: { stage, phase, total: state.plan?.size ?? 0, ...state.tally },
+    stage: { stage, phase, step: state.plan?.step, total: state.plan?.size ?? 0, ...state.tally },
   }));
   setHandler(defineSignal<[number]>(RESUMED_SIGNAL), (atMs) => {
     state.resumedMs = atMs;
@@ -138,10 +138,18 @@ export async function runStage<Name extends StageName>(
 
   for (;;) {
     try {
+      phase = 'planning';
       state.plan ??= await step<Plan>(`${stage}.plan`, [input]);
       phase = 'reading';
       await runUnits(stage, lanes, state.plan, state);
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
+      if (state.plan.isPrelude) {
+        await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor]);
+        const { units, reused } = state.tally;
+        state = { ...freshState(state.plans), resumedMs: state.resumedMs };
+        add(state.tally, { units, reused });
+        continue;
+      }
       phase = 'publishing';
       const result = await step<StageResult<Name>>(`${stage}.finish`, [
         state.plan.id,
@@ -157,7 +165,6 @@ export async function runStage<Name extends StageName>(
         phase = 'failed';
         throw cause;
       }
-      phase = 'planning';
       state = freshState(state.plans + 1);
     }
   }

@@ -16,7 +16,11 @@ import { checked, rootCause, step } from './steps.js';
 
 type AnalysisName = 'soAnalyze' | 'tfidf';
 
-/** An analysis that covered several sites gives one result for each. */
+const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };
+type Source = keyof typeof COLLECTION_OPTIONS;
+type Options = Record<string, unknown>;
+
+/** An analysis that covered several sites or wikis gives one result for each. */
 export type PipelineResult = {
   [Name in StageName]?: Name extends AnalysisName
     ? StageResult<Name> | StageResult<Name>[]
@@ -69,26 +73,36 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
     return results[name] !== undefined;
   }
 
-  /** Sites are never pooled: an analysis that names none covers each. */
-  async function analyse(name: AnalysisName): Promise<void> {
-    const options = config[name] ?? (config.soEtl && {});
+  /** Sites and wikis are never pooled: an analysis that names none covers each. */
+  async function analyse(name: AnalysisName, source: Source, options: Options | undefined): Promise<void> {
     if (!options) return;
-    const held = options.site ? [] : ((await attempt(name, step<string[]>('listSites', []))) ?? []);
+    const kind = COLLECTION_OPTIONS[source];
+    const held =
+      kind && !options[kind]
+        ? ((await attempt(name, step<string[]>('listCollections', [source]))) ?? [])
+        : [];
     results[name] =
       held.length > 1
-        ? await Promise.all(held.map((site) => child(name, { ...options, site }, `/${site}`)))
+        ? await Promise.all(held.map((each) => child(name, { ...options, [kind!]: each }, `/${each}`)))
         : await child(name, options);
   }
 
-  async function hackerNews(): Promise<void> {
-    if ((await ingest('hnBackfill')) && (await ingest('hnSync'))) await ingest('hnUsers');
+  async function branch(
+    source: Source,
+    ingestions: StageName[],
+    analyses: [AnalysisName, Options | undefined][],
+  ): Promise<void> {
+    for (const name of ingestions) if (!(await ingest(name))) return;
+    const tfidf = config.tfidf ?? (config.soEtl && {});
+    if ((tfidf?.source ?? 'so') === source) analyses.push(['tfidf', tfidf]);
+    await Promise.all(analyses.map(([name, options]) => analyse(name, source, options)));
   }
 
-  async function stackExchange(): Promise<void> {
-    if (await ingest('soEtl')) await Promise.all([analyse('soAnalyze'), analyse('tfidf')]);
-  }
-
-  await Promise.all([hackerNews(), ingest('wikiParse'), stackExchange()]);
+  await Promise.all([
+    branch('hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
+    branch('wiki', ['wikiParse'], []),
+    branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze ?? (config.soEtl && {})]]),
+  ]);
   if (failures.length === 0) return results;
   const finished = Object.keys(results).filter(
     (name) => results[name] && !failures.some((text) => text.startsWith(name)),

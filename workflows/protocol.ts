@@ -17,9 +17,19 @@ export const RESUMED_SIGNAL = 'resumed';
 /** A unit's result can reach the workflow after the signal, so the worker adds when it was done. */
 export type UnitReport = UnitDone<Unit> & { doneMs: number };
 
+/** An activity's heartbeat details. Its next attempt gets them too. */
+export interface Heartbeat {
+  requests: { count: number };
+  unknownFailures: number;
+  /** What a long unit has done so far. */
+  partial?: Partial<Tally>;
+}
+
 export interface StageProgress extends Tally {
   stage: string;
   phase: 'planning' | 'reading' | 'publishing' | 'done' | 'failed';
+  /** Names the work, where a stage takes several plans. */
+  step?: string;
   /** What `size` will reach. */
   total: number;
 }

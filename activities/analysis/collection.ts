@@ -8,6 +8,13 @@ export const collectionsOf = (lake: Lake, table: Table): string[] =>
     (name) => !name.startsWith('.') && filesOf(lake, table, name).length > 0,
   );
 
+export function assertFilled(lake: Lake, table: Table, filledBy: string): void {
+  if (filesOf(lake, table).length > 0) return;
+  throw new UserError(
+    `The table ${table.name} of the lake at ${lake.root} is empty.\nFill it first: npx start-workflow ${filledBy}`,
+  );
+}
+
 /** The one site or wiki to analyse. Ids and users mean different things in each, so they are never pooled. */
 export function chooseCollection(
   lake: Lake,
@@ -15,13 +22,9 @@ export function chooseCollection(
   wanted: string | undefined,
   filledBy: string,
 ): string {
+  assertFilled(lake, table, filledBy);
   const held = collectionsOf(lake, table);
   const kind = table.collection!;
-  if (held.length === 0) {
-    throw new UserError(
-      `The table ${table.name} of the lake at ${lake.root} is empty.\nFill it first: npx start-workflow ${filledBy}`,
-    );
-  }
   if (wanted ? held.includes(wanted) : held.length === 1) return wanted ?? held[0]!;
   throw new UserError(
     `The lake holds ${wanted ? `no ${kind} "${wanted}"` : `more than one ${kind}`}.\n` +

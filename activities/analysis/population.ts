@@ -9,6 +9,8 @@ export interface Period {
 /** What an analysis covered. */
 export interface Population {
   collection: string;
+  /** What a row is, such as `post`. */
+  noun: string;
   rows: number;
   users: number;
   first: string | null;
@@ -24,9 +26,14 @@ export function within(column: string, { from, until }: Period): string {
 }
 
 /** `rows` has the columns `_user` and `_time`. */
-export async function populationOf(sql: Sql, collection: string, rows: string): Promise<Population> {
-  const [found] = await sql.all<Omit<Population, 'collection'>>(
+export async function populationOf(
+  sql: Sql,
+  collection: string,
+  noun: string,
+  rows: string,
+): Promise<Population> {
+  const [found] = await sql.all<Omit<Population, 'collection' | 'noun'>>(
     `SELECT count(*) AS rows, count(DISTINCT _user) AS users, min(_time) AS first, max(_time) AS last FROM ${rows}`,
   );
-  return { collection, ...found! };
+  return { collection, noun, ...found! };
 }

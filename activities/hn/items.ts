@@ -7,7 +7,7 @@ import { loadPlan, savePlan } from '../lake/plans.js';
 import { publish } from '../lake/publish.js';
 import { assertSameKind } from '../lake/sample.js';
 import { awaitingPublish, keepBacked } from '../lake/standalone.js';
-import type { Counts, Stage } from '../stage.js';
+import { reusedOf, type Counts, type Stage } from '../stage.js';
 import { SAMPLE_API, type ApiOptions } from './api.js';
 import {
   openGaps,
@@ -125,7 +125,7 @@ export function itemsStage<Input extends ApiOptions>({
       await closeJob(lake, plan.key);
       return {
         ...accounts,
-        units: { total: counted.length, reused: Math.max(0, counted.length - (tally.units - tally.reused)) },
+        units: reusedOf(counted.length, tally),
         requests: tally.requests,
         gaps: openGaps(receipts, plan.ranges),
         table: itemsTable.name,

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
+import { assertFilled } from '../analysis/collection.js';
 import { quoted, UserError } from '../io/errors.js';
 import { CsvWriter } from '../lake/csv.js';
 import type { Sql } from '../lake/duckdb.js';
@@ -8,7 +9,6 @@ import { writeParquet, writeText } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { rowsOf } from '../lake/query.js';
 import { RowBuffer } from '../lake/rows.js';
-import { filesOf } from '../lake/table.js';
 import { LEGACY_LAYOUTS } from './legacy.js';
 import { itemsTable, usersTable } from './table.js';
 
@@ -17,12 +17,8 @@ export const dataFile = (lake: Lake): string => lake.path('users.data.csv');
 
 /** Writes the distinct authors, sorted, one a line. */
 export async function writeNames(lake: Lake, sql: Sql): Promise<void> {
-  if (filesOf(lake, itemsTable).length === 0) {
-    throw new UserError(
-      `The table hn/items of the lake at ${lake.root} is empty.\nFill it first: npx start-workflow hnBackfill`,
-    );
-  }
-  const { batches } = await sql.stream(
+  assertFilled(lake, itemsTable, 'hnBackfill');
+  const batches = sql.batches<[string]>(
     `SELECT DISTINCT author FROM ${rowsOf(lake, itemsTable)} WHERE author IS NOT NULL ORDER BY author`,
   );
   async function* lines(): AsyncGenerator<string> {

@@ -1,47 +1,126 @@
+import { membersOf } from '../io/7z.js';
+import type { ByteFile } from '../io/codec.js';
 import { digest } from '../io/digest.js';
-import { WrongFormat } from '../io/errors.js';
-import { codecOf, codecs, hashOfEnds, headOf, withFile, type CodecName } from '../io/file.js';
+import { OtherContent, WrongFormat } from '../io/errors.js';
+import { codecs, hashOfEnds, packingOf, sliceOf, withFile, type FileStamp } from '../io/file.js';
 import type { FoundFile } from '../io/inputs.js';
-import type { Columns } from '../lake/table.js';
-import type { FileSource, Layout, PlannedFile, Skipped } from './source.js';
+import { firstBytes, textOf, utf16Of, type Origin } from '../io/stream.js';
+import type { Lake } from '../lake/lake.js';
+import { locate, packedBytes, startOf, type PlannedFile } from './input.js';
+import { SIZING, stretchOf } from './sizing.js';
+import type { FileSource, Skipped } from './source.js';
 
 const UNITS_WANTED = 32;
+const BZIP2_UNIT_BYTES = [1 << 17, 8 << 20] as const;
+const OTHERS_NAMED = 12;
 
 /** Depends on the file alone, never on cores or timing, so that any machine finds the same units. */
-function unitBytesFor(size: number, codec: CodecName, largest: number): number {
-  const [least, most] = codec === 'plain' ? [1 << 20, largest] : [1 << 17, 8 << 20];
-  return Math.min(most, Math.max(least, Math.ceil(size / UNITS_WANTED)));
+const unitBytesFor = (size: number, least: number, most: number): number =>
+  Math.min(most, Math.max(least, Math.ceil(size / UNITS_WANTED)));
+
+/** The decoded bytes of an input that can be split, from its start. */
+function* fromStart(bytes: ByteFile, input: PlannedFile): Generator<Buffer> {
+  const { file, codec, range } = locate(bytes, { file: input, index: 0 });
+  const { seam, offset } = startOf(input);
+  const { chunks } = codec.read(file, range, seam.at);
+  for (let skip = -offset, next; !(next = chunks.next()).done; skip -= next.value.bytes.length) {
+    yield next.value.bytes.subarray(Math.max(0, skip));
+  }
 }
 
-/** Settles how a file will be read, from its two ends alone. */
-export function inspectFile<Input, L extends Layout>(
-  source: FileSource<Input, L, Columns>,
+interface Look<Input> {
+  lake: Lake;
+  source: FileSource<Input>;
+  input: Input;
+  stamp: FileStamp;
+  file: ByteFile;
+}
+
+/** Plans a file or one member of it, or else the sizing pass that must come first. */
+async function planInput<Input>(
+  { lake, source, input, stamp, file }: Look<Input>,
+  origin: Origin,
+  isSolid = false,
+): Promise<PlannedFile> {
+  const { packing, slice, member } = origin;
+  const name = member?.name ? `${file.path}:${member.name}` : file.path;
+  const size = packedBytes({ origin, size: file.size });
+  const identity = [file.size, stamp.modifiedMs, hashOfEnds(file), slice];
+  const planned: PlannedFile = { ...stamp, id: '', name, origin, layout: SIZING };
+
+  if (packing === 'bzip2') {
+    codecs.bzip2.check(slice ? sliceOf(file, slice) : file);
+    planned.unitBytes = unitBytesFor(size, ...BZIP2_UNIT_BYTES);
+    if (isSolid) {
+      const stream = {
+        ...planned,
+        id: digest(identity, planned.unitBytes),
+        name: file.path,
+        origin: { packing, slice },
+      };
+      planned.stretch = stretchOf(lake, source.table, stream, member!);
+      if (!planned.stretch) return stream;
+    }
+  }
+  // A stored member has only its checksum to vouch for it, and UTF-16 must be recoded: both are read as streams.
+  const isSplit =
+    (packing === 'bzip2' || (packing === 'plain' && !member)) &&
+    !utf16Of(await firstBytes(fromStart(file, { unitBytes: size, ...planned }), 2));
+
+  const head = async (length: number): Promise<Buffer> => {
+    const bytes = await firstBytes(
+      isSplit ? fromStart(file, { unitBytes: size, ...planned }) : textOf(file, origin),
+      length,
+    );
+    if (bytes.length === 0) throw new WrongFormat(name, 'it is empty', 'Download or export it again.');
+    return bytes;
+  };
+  const layout = await source.inspect({ path: file.path, member: member?.name, name, head }, input);
+  const { table, version, unitBytes: mostBytes } = source.formats[layout.format]!;
+  const unitBytes = isSplit ? (planned.unitBytes ?? unitBytesFor(size, 1 << 20, mostBytes)) : undefined;
+  const id = digest(table.name, version, identity, member?.start, unitBytes, layout);
+  return { ...planned, id, layout, unitBytes, stretch: isSplit ? planned.stretch : undefined };
+}
+
+/** Gives the reason in place of the error where the input is merely of another kind. */
+const orSkipped = <T>(path: string, isNamed: boolean, planning: Promise<T>): Promise<T | Skipped> =>
+  planning.catch((error: unknown) => {
+    if (error instanceof (isNamed ? OtherContent : WrongFormat)) return { path, reason: error.reason };
+    throw error;
+  });
+
+async function planFile<Input>(look: Look<Input>): Promise<(PlannedFile | Skipped)[]> {
+  const { file, source } = look;
+  const packing = packingOf(file);
+  if (packing !== '7z') return [await planInput(look, { packing })];
+
+  const members = await membersOf(file);
+  const found: (PlannedFile | Skipped)[] = [];
+  for (const { name, origin, isSolid } of members.filter((member) => source.wants(member.name))) {
+    found.push(await orSkipped(`${file.path}:${name}`, false, planInput(look, origin(), isSolid)));
+  }
+  if (found.length > 0) return found;
+  const names = members.slice(0, OTHERS_NAMED).map((member) => member.name);
+  const advice = names.some((name) => /\.7z$/i.test(name))
+    ? '; unpack it, and give --input the archives from it'
+    : '';
+  const more = members.length > OTHERS_NAMED ? ' and more' : '';
+  return [
+    {
+      path: file.path,
+      reason:
+        names.length > 0 ? `it holds only ${names.join(', ')}${more}${advice}` : 'it is an empty archive',
+    },
+  ];
+}
+
+/** Settles how a file will be read, from its two ends alone. An archive can give several inputs. */
+export async function inspectFile<Input>(
+  lake: Lake,
+  source: FileSource<Input>,
   { named, ...stamp }: FoundFile,
   input: Input,
-): Promise<PlannedFile<L> | Skipped> {
-  return withFile(stamp, (file) => {
-    try {
-      const codec = codecOf(file);
-      codecs[codec].check(file);
-      const head = (length: number): Buffer => headOf(file, codec, length);
-      if (file.size === 0 || (file.size < 1024 && head(1).length === 0)) {
-        throw new WrongFormat(file.path, 'it is empty', 'Download or export it again.');
-      }
-      const layout = source.inspect({ path: file.path, head }, input);
-      const unitBytes = unitBytesFor(file.size, codec, source.unitBytes);
-      const id = digest(
-        source.table.name,
-        source.version,
-        file.size,
-        stamp.modifiedMs,
-        hashOfEnds(file),
-        unitBytes,
-        layout,
-      );
-      return { ...stamp, id, codec, layout, unitBytes };
-    } catch (error) {
-      if (named || !(error instanceof WrongFormat)) throw error;
-      return { path: file.path, reason: error.reason };
-    }
-  });
+): Promise<(PlannedFile | Skipped)[]> {
+  const planning = withFile(stamp, (file) => planFile({ lake, source, input, stamp, file }));
+  return [await orSkipped(stamp.path, named, planning)].flat();
 }

@@ -1,20 +1,28 @@
-import type { ByteRange } from '../io/codec.js';
-import type { CodecName, FileStamp } from '../io/file.js';
-import type { Splitter } from '../io/records.js';
+import type { Context, Splitter } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import type { Columns, MergedTable, Row } from '../lake/table.js';
 
-/** All that shapes a file's rows. It is part of the input's identity, so it must be plain JSON. */
+/** All that shapes an input's rows. It is part of the input's identity, so it must be plain JSON. */
 export interface Layout {
+  /** One of the source's formats. */
+  format: string;
   collection: string;
+  /** For a table whose collections each hold one kind of row. */
+  kind?: string;
   /** Decoded bytes before the first record. */
   headerBytes: number;
 }
 
+/** A file, or a member of an archive. */
 export interface Inspected {
+  /** The file on disk. */
   path: string;
-  /** The first `length` decoded bytes, or all of a shorter file. */
-  head(length: number): Buffer;
+  /** Its path in that archive, if it is a member. */
+  member?: string;
+  /** How messages name it. */
+  name: string;
+  /** Its first `length` bytes as UTF-8, or all of a shorter one. Deep in a solid archive this is slow. */
+  head(length: number): Promise<Buffer>;
 }
 
 export interface RecordReader<C extends Columns> extends Splitter {
@@ -23,39 +31,41 @@ export interface RecordReader<C extends Columns> extends Splitter {
    * only padding. That function throws BadRecord to make a reject.
    */
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<C> | undefined;
+  /** Called after the input's last record, if that was whole. Throws BadRecord where more should have followed. */
+  end?(): void;
+  /**
+   * Columns that rows take from an earlier record, as a revision does from its page. Undefined until the reader has
+   * met such a record. It leaves those columns out until then, and the stitch fills them in.
+   */
+  readonly context?: Context;
 }
 
-/** What is particular to one kind of input file. */
-export interface FileSource<Input, L extends Layout, C extends Columns, Extra = unknown> {
+/** One kind of text, and the table that its records go to. */
+export interface Format<L extends Layout = Layout, C extends Columns = Columns> {
   table: MergedTable<C>;
   /** Raise it when the same bytes would give other rows, so that files are read again. */
   version: number;
   /** The most bytes of an uncompressed file that one unit should take. */
   unitBytes: number;
-  /** Looks at a file's start. Throws WrongFormat if the file is of another kind. */
-  inspect(file: Inspected, input: Input): L;
-  reader(layout: L): RecordReader<C>;
-  /** Adds to the result. */
-  summarize?(lake: Lake, collections: string[]): Promise<Extra>;
+  reader(layout: L, context?: Context): RecordReader<C>;
 }
 
-/** A file in a plan. */
-export interface PlannedFile<L extends Layout = Layout> extends FileStamp {
-  /** Stays the same while the content, the units and the layout do, wherever the file is moved. */
-  id: string;
-  codec: CodecName;
-  layout: L;
-  unitBytes: number;
+/** What is particular to one source of files. */
+export interface FileSource<Input, Extra = unknown> {
+  /** The table that the run's counts are about. Formats may fill others too. */
+  table: MergedTable;
+  formats: Record<string, Format>;
+  /** Picks, by name, the members of an archive that are worth a look. */
+  wants(member: string): boolean;
+  /** Says which format an input has. Throws WrongFormat if none. */
+  inspect(file: Inspected, input: Input): Promise<Layout>;
+  /** What the source reads, for a run that found none of it. */
+  advice: string;
+  /** Adds to the result. */
+  summarize?(lake: Lake, collections: string[]): Promise<Extra>;
 }
 
 export interface Skipped {
   path: string;
   reason: string;
 }
-
-export const unitCount = (file: PlannedFile): number => Math.ceil(file.size / file.unitBytes);
-
-export const rangeOf = (file: PlannedFile, index: number): ByteRange => ({
-  start: index * file.unitBytes,
-  end: Math.min(file.size, (index + 1) * file.unitBytes),
-});

@@ -5,24 +5,37 @@ import prettyBytes from 'pretty-bytes';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
 import { remove } from '../lake/files.js';
-import { accountFor } from '../lake/ledger.js';
+import { accountFor, type Accounts } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
-import { isWorthPublishing, publish, type ConfirmedUnit } from '../lake/publish.js';
 import { registerInputs } from '../lake/receipts.js';
 import { stagingPath } from '../lake/staging.js';
-import type { Columns } from '../lake/table.js';
-import { pageOf, type Counts, type Stage, type StepContext, type Tally, type Unit } from '../stage.js';
+import { pageOf, reusedOf, type Counts, type Stage, type Unit } from '../stage.js';
+import { isStream, rangeOf, workOf, type PlannedFile, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
-import { isCurrent, planFiles, totalUnits, unitsOf, type FilePlan } from './plan.js';
-import { rangeOf, type FileSource, type Layout, type PlannedFile, type Skipped } from './source.js';
-import { stitch, UNSTITCHED, validReceipts, type PlannedUnit, type Stitched } from './stitch.js';
-import { readUnit, type FileReceipt, type ReadJob } from './unit.js';
+import {
+  activitiesOf,
+  isCurrent,
+  planFiles,
+  checkKinds,
+  sizingUnits,
+  totalActivities,
+  type FilePlan,
+} from './plan.js';
+import { Receipts, type FileReceipt } from './receipts.js';
+import { Rounds } from './rounds.js';
+import { formatOf, isSizing } from './sizing.js';
+import type { FileSource, Skipped } from './source.js';
+import { tallyOf, UNSTITCHED, type Stitched } from './stitch.js';
+import { readStream } from './stream.js';
+import { readUnit, type ReadJob } from './unit.js';
 
 /** Below this, publishing before the end would only rewrite partitions more often. */
 const ROUND_BYTES = 48 << 20;
 
 export interface IngestResult extends Counts {
   table: string;
+  /** The counts of other tables that the inputs filled, by name. */
+  otherTables: Record<string, Accounts>;
   /** The sites or wikis that the rows went to. */
   collections: string[];
   skipped: Skipped[];
@@ -39,114 +52,109 @@ type Job<Input> = { inspect: FoundFile; input: Input } | ReadJob;
 
 export type FileStage<Input, Extra> = Stage<Input, IngestResult & Extra, Unit, Cursor, Job<Input>>;
 
-function tallyOf({ file, index }: PlannedUnit, receipt: FileReceipt | null, reused: boolean): Partial<Tally> {
-  const { start, end } = rangeOf(file, index);
-  const { rows = 0, rejected = 0 } = receipt ?? {};
-  return {
-    units: 1,
-    reused: Number(reused),
-    size: end - start,
-    bytes: receipt?.edges.length ?? 0,
-    rows,
-    rejected,
-  };
-}
-
-function labelOf({ file, index }: PlannedUnit): string {
-  const { start, end } = rangeOf(file, index);
+function labelOf(unit: PlannedUnit): string {
+  const name = basename(unit.file.name).slice(-80);
+  if (isStream(unit.file)) return name;
+  const { start, end } = rangeOf(unit);
   const [from, to] = [start, end].map((bytes) => prettyBytes(bytes, { maximumFractionDigits: 3 }));
-  return `${basename(file.path).slice(0, 80)} ${from} to ${to}`;
+  return `${name} ${from} to ${to}`;
 }
 
-/** The stage that loads files of one kind into their table. */
-export function fileStage<Input extends { input: string[] }, L extends Layout, C extends Columns, Extra>(
-  source: FileSource<Input, L, C, Extra>,
+/** The stage that loads a source's files into its tables. */
+export function fileStage<Input extends { input: string[] }, Extra>(
+  source: FileSource<Input, Extra>,
   roundBytes = ROUND_BYTES,
 ): FileStage<Input, Extra> {
-  const { table } = source;
-
-  function stitchUpTo(
-    context: StepContext<Job<Input>>,
-    plan: FilePlan,
-    from: Stitched,
-    upTo: number,
-  ): ReturnType<typeof stitch> {
-    const reread = (job: ReadJob): Promise<FileReceipt> => context.inThread(job) as Promise<FileReceipt>;
-    return stitch({ lake: context.lake, table, reread }, unitsOf(plan, from.next, upTo), from);
-  }
-
-  /** A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile. */
-  async function publishAfter(
-    { lake, signal }: StepContext<Job<Input>>,
-    plan: FilePlan,
-    published: Stitched,
-    units: ConfirmedUnit[],
-  ): Promise<void> {
-    const earlier = await validReceipts(lake, table, unitsOf(plan, 0, published.next));
-    if (earlier.includes(undefined)) throw new InputChanged(lake.path(table.name));
-    await publish(lake, table, units, signal);
-  }
+  const tables = [...new Set([source.table, ...Object.values(source.formats).map((format) => format.table)])];
+  const filesFor = (plan: FilePlan, table: (typeof tables)[number]): PlannedFile[] =>
+    plan.files.filter((file) => formatOf(source, file).table === table);
 
   return {
     async plan({ lake, inThread }, input) {
-      const inspect = (file: FoundFile): Promise<PlannedFile | Skipped> =>
-        inThread({ inspect: file, input: { ...input, input: [] } }) as Promise<PlannedFile | Skipped>;
-      const plan = await planFiles(lake, input.input, (found) =>
+      const inspect = (file: FoundFile): Promise<(PlannedFile | Skipped)[]> =>
+        inThread({ inspect: file, input: { ...input, input: [] } }) as Promise<(PlannedFile | Skipped)[]>;
+      const plan = await planFiles(lake, input.input, source.advice, (found) =>
         pLimit(2 * availableParallelism()).map(found, inspect),
       );
-      await registerInputs(lake, table, plan.files);
-      return { id: await savePlan(lake, plan), size: plan.files.reduce((sum, file) => sum + file.size, 0) };
-    },
-
-    async list({ lake }, id, from) {
-      const plan = loadPlan<FilePlan>(lake, id);
-      return pageOf(from, totalUnits(plan), async (to) => {
-        const units = unitsOf(plan, from, to);
-        const receipts = await validReceipts(lake, table, units);
-        return units.map((unit, i) => (receipts[i] ? tallyOf(unit, receipts[i], true) : labelOf(unit)));
-      });
-    },
-
-    async run({ lake, inThread }, id, { index }) {
-      const [unit] = unitsOf(loadPlan(lake, id), index, index + 1) as [PlannedUnit];
-      // An earlier attempt may have finished and died before it could report.
-      const [done] = await validReceipts(lake, table, [unit]);
+      await checkKinds(lake, source.table, plan);
+      for (const table of tables) await registerInputs(lake, table, filesFor(plan, table));
+      const size = activitiesOf(plan).reduce((sum, unit) => sum + workOf(unit), 0);
+      const isPrelude = plan.files.some(isSizing);
       return {
-        tally: tallyOf(unit, done ?? ((await inThread(unit)) as FileReceipt | null), done !== undefined),
+        id: await savePlan(lake, plan),
+        size,
+        isPrelude,
+        step: isPrelude ? 'sizing the archive' : undefined,
       };
     },
 
-    async publish(context, id, upTo, cursor) {
-      const { lake } = context;
-      const { stitched: from, tryAt } = cursor ?? { stitched: UNSTITCHED, tryAt: 0 };
-      if (upTo < tryAt) return cursor;
+    list({ lake }, id, from) {
       const plan = loadPlan<FilePlan>(lake, id);
-      const { confirmed, stitched } = await stitchUpTo(context, plan, from, upTo);
-      if (!isWorthPublishing(lake, table, confirmed, roundBytes)) {
-        return { stitched: from, tryAt: upTo + confirmed.length / 4 };
-      }
-      await publishAfter(context, plan, from, confirmed);
-      return { stitched, tryAt: 0 };
+      return pageOf(from, totalActivities(plan), async (to) => {
+        const units = activitiesOf(plan, from, to);
+        const receipts = await new Receipts(lake, source).ofActivities(units);
+        return units.map((unit, i) =>
+          receipts[i] ? tallyOf(receipts[i], workOf(unit), true) : labelOf(unit),
+        );
+      });
     },
 
-    async finish(context, id, { reused }, cursor) {
+    async run(context, id, { index }) {
+      const [unit] = activitiesOf(loadPlan(context.lake, id), index, index + 1) as [PlannedUnit];
+      const receipts = new Receipts(context.lake, source);
+      const size = workOf(unit);
+      // An earlier attempt may have finished and died before it could report.
+      const [done] = await receipts.ofActivities([unit]);
+      if (done) return { tally: tallyOf(done, size, true) };
+      if (isStream(unit.file))
+        return { tally: { ...(await readStream(context, receipts, unit.file)), size } };
+      const receipt = (await context.inThread(unit)) as FileReceipt | null;
+      return { tally: { ...tallyOf(receipt ? [receipt] : [], size, false), units: 1 } };
+    },
+
+    async publish(context, id, upTo, cursor) {
+      const plan = loadPlan<FilePlan>(context.lake, id);
+      const rounds = new Rounds(context, source, plan);
+      if (plan.files.some(isSizing)) {
+        if (upTo === totalActivities(plan)) await rounds.saveSizes();
+        return null;
+      }
+      const { stitched: from, tryAt } = cursor ?? { stitched: UNSTITCHED, tryAt: 0 };
+      if (upTo < tryAt || upTo === from.next) return cursor;
+      const stitched = await rounds.publish(from, upTo, roundBytes);
+      return stitched ? { stitched, tryAt: 0 } : { stitched: from, tryAt: upTo + (upTo - from.next) / 4 };
+    },
+
+    async finish(context, id, tally, cursor) {
       const { lake } = context;
       const plan = loadPlan<FilePlan>(lake, id);
       if (!(await isCurrent(lake, plan))) throw new InputChanged(plan.inputs.slice(0, 3).join(', '));
-      const total = totalUnits(plan);
-      const from = cursor?.stitched ?? UNSTITCHED;
-      const { confirmed, stitched } = await stitchUpTo(context, plan, from, total);
-      await publishAfter(context, plan, from, confirmed);
+      const { totals, units } = (await new Rounds(context, source, plan).publish(
+        cursor?.stitched ?? UNSTITCHED,
+        Infinity,
+      ))!;
 
-      const ids = plan.files.map((file) => file.id);
-      // What is left are guesses that the stitch turned down.
-      for (const input of ids) await remove(stagingPath(lake, table, input));
+      const accounts: Record<string, Accounts> = {};
+      for (const table of tables) {
+        const ids = filesFor(plan, table).map((file) => file.id);
+        // What is left are guesses that the stitch turned down.
+        for (const input of ids) await remove(stagingPath(lake, table, input));
+        if (ids.length > 0 || table === source.table)
+          accounts[table.name] = await accountFor(
+            lake,
+            table,
+            ids,
+            totals[table.name] ?? { rows: 0, rejected: 0 },
+          );
+      }
+      const { [source.table.name]: main, ...otherTables } = accounts;
       const collections = [...new Set(plan.files.map((file) => file.layout.collection))].sort();
       return {
-        ...(await accountFor(lake, table, ids, stitched)),
-        units: { total, reused },
+        ...main!,
+        units: reusedOf(units + sizingUnits(plan), tally),
         ...((await source.summarize?.(lake, collections)) as Extra),
-        table: table.name,
+        table: source.table.name,
+        otherTables,
         collections,
         skipped: plan.skipped,
       };
@@ -154,7 +162,7 @@ export function fileStage<Input extends { input: string[] }, L extends Layout, C
 
     work: (context, job) =>
       'inspect' in job
-        ? inspectFile(source, job.inspect, job.input)
-        : readUnit(source, context, job as ReadJob<L>),
+        ? inspectFile(context.lake, source, job.inspect, job.input)
+        : readUnit(formatOf(source, job.file), context, job),
   };
 }

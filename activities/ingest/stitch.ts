@@ -1,21 +1,17 @@
 import { UserError } from '../io/errors.js';
-import { codecs } from '../io/file.js';
-import { firstJoint, joinUnit, type Joint } from '../io/records.js';
-import type { Lake } from '../lake/lake.js';
-import { lostUnits } from '../lake/ledger.js';
+import { joinUnit, type Joint } from '../io/records.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
-import { firstReject } from '../lake/staging.js';
+import { writeReceipt } from '../lake/receipts.js';
+import { dropStaged, firstReject, place, UNPLACED } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
-import { rangeOf, unitCount, type PlannedFile } from './source.js';
-import { findReceipt, type FileReceipt, type ReadJob } from './unit.js';
+import type { Tally } from '../stage.js';
+import { activityCount, codecOf, isStream, rangeOf, startOf, type PlannedUnit } from './input.js';
+import { stemOf, type FileReceipt, type Receipts } from './receipts.js';
 
 /** Before a file's end, fewer records than this say too little about it. */
 const ENOUGH_TO_JUDGE = 10_000;
-
-export interface PlannedUnit {
-  file: PlannedFile;
-  index: number;
-}
+/** Stack Exchange has planted two posts in its dumps, and a file with only those is not damaged. */
+const ALWAYS_TOLERATED = 2;
 
 interface FileSoFar {
   joint: Joint;
@@ -27,68 +23,129 @@ interface FileSoFar {
 
 /** How far the stitch has come. */
 export interface Stitched {
-  /** The next unit's place in the plan. */
+  /** The next activity's place in the plan. */
   next: number;
-  rows: number;
-  rejected: number;
-  /** The same for the file in hand, with the state that its next unit must start from. */
+  units: number;
+  /** By table. */
+  totals: Record<string, { rows: number; rejected: number }>;
+  /** The file in hand, with the state that its next unit must start from. */
   file?: FileSoFar;
 }
 
-export const UNSTITCHED: Stitched = { next: 0, rows: 0, rejected: 0 };
+export const UNSTITCHED: Stitched = { next: 0, units: 0, totals: {} };
 
-/** The receipts of those units whose rows are still staged or published. */
-export async function validReceipts(
-  lake: Lake,
-  table: MergedTable,
-  units: PlannedUnit[],
-): Promise<(FileReceipt | undefined)[]> {
-  const receipts = units.map(({ file, index }) => findReceipt(lake, table, file, index));
-  const written = receipts.filter((receipt) => receipt !== undefined);
-  const lost = new Set(await lostUnits(lake, table, written));
-  return receipts.map((receipt) => (receipt && !lost.has(receipt) ? receipt : undefined));
+export interface Confirmed extends ConfirmedUnit {
+  table: MergedTable;
+  start: Joint;
+}
+
+export interface Stitcher {
+  receipts: Receipts;
+  /** Reads a unit from its true start. */
+  reread(unit: PlannedUnit, joint: Joint): Promise<FileReceipt>;
+  /** Reads a stream whose staged units have gone missing. */
+  restream(activity: PlannedUnit): Promise<FileReceipt[]>;
+}
+
+export function tallyOf(receipts: FileReceipt[], size: number, isReused: boolean): Omit<Tally, 'requests'> {
+  const sum = (count: (receipt: FileReceipt) => number): number =>
+    receipts.reduce((total, receipt) => total + count(receipt), 0);
+  const units = receipts.length;
+  return {
+    units,
+    reused: isReused ? units : 0,
+    size,
+    bytes: sum((each) => each.edges.length),
+    rows: sum((each) => each.rows),
+    rejected: sum((each) => each.rejected),
+  };
+}
+
+/** The state after a unit, or undefined if it did not start from `joint` and must be read again. */
+export function jointAfter(unit: PlannedUnit, joint: Joint, receipt: FileReceipt): Joint | undefined {
+  if (UNPLACED in receipt.partitions && !joint.context) return undefined;
+  return joinUnit(unit.file.name, codecOf(unit.file), rangeOf(unit), joint, receipt.edges);
+}
+
+/** Gives the unit's leading rows the columns that they could not know, such as their page. */
+async function placed(
+  receipts: Receipts,
+  unit: PlannedUnit,
+  joint: Joint,
+  receipt: FileReceipt,
+): Promise<FileReceipt> {
+  if (!(UNPLACED in receipt.partitions)) return receipt;
+  const { lake } = receipts;
+  const table = receipts.tableOf(unit.file);
+  const settled = await place(lake, table, receipt, {
+    stem: stemOf(unit, true),
+    collection: unit.file.layout.collection,
+    values: joint.context!,
+  });
+  await writeReceipt(lake, table, settled.stem, settled);
+  await dropStaged(lake, table, receipt.stem);
+  return settled;
+}
+
+async function refuseIfMostlyDamaged(
+  receipts: Receipts,
+  { file }: PlannedUnit,
+  { rows, rejected, damaged }: FileSoFar,
+  isLast: boolean,
+): Promise<void> {
+  if (rejected <= rows || (isLast ? rows > 0 && rejected <= ALWAYS_TOLERATED : rejected < ENOUGH_TO_JUDGE))
+    return;
+  const first = await firstReject(receipts.lake, receipts.tableOf(file), damaged!);
+  throw new UserError(
+    `Cannot read ${file.name}: ${rejected} of its first ${rows + rejected} records are damaged.\n` +
+      `The first is at byte ${first.position}: ${first.reason}.\n` +
+      'Finished units are kept. Mend the file or get it again, then run the same command.',
+  );
 }
 
 /** Confirms, in order, that each unit began where the one before it ended, and rereads those that did not. */
 export async function stitch(
-  { lake, table, reread }: { lake: Lake; table: MergedTable; reread(job: ReadJob): Promise<FileReceipt> },
-  units: PlannedUnit[],
+  { receipts, reread, restream }: Stitcher,
+  activities: PlannedUnit[],
   from: Stitched,
-): Promise<{ confirmed: ConfirmedUnit[]; stitched: Stitched }> {
-  const receipts = await validReceipts(lake, table, units);
-  const confirmed: ConfirmedUnit[] = [];
-  const stitched = { ...from };
+): Promise<{ confirmed: Confirmed[]; stitched: Stitched }> {
+  const confirmed: Confirmed[] = [];
+  const stitched = structuredClone(from);
 
-  for (const [i, { file, index }] of units.entries()) {
-    const before: FileSoFar =
-      index > 0 ? stitched.file! : { joint: firstJoint(file.layout.headerBytes), rows: 0, rejected: 0 };
-    const join = (receipt?: FileReceipt): Joint | undefined =>
-      receipt && joinUnit(file.path, codecs[file.codec], rangeOf(file, index), before.joint, receipt.edges);
+  async function confirm(unit: PlannedUnit, found: FileReceipt | undefined, isLast: boolean): Promise<void> {
+    const { file, index } = unit;
+    const table = receipts.tableOf(file);
+    const soFar = (stitched.file =
+      index > 0 ? stitched.file! : { joint: startOf(file), rows: 0, rejected: 0 });
+    const start = soFar.joint;
+    const joined = found && jointAfter(unit, start, found) ? found : await reread(unit, start);
+    const receipt = await placed(receipts, unit, start, joined);
+    const joint = jointAfter(unit, start, receipt);
+    if (!joint) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
 
-    const receipt =
-      (join(receipts[i]) && receipts[i]) ?? (await reread({ file, index, joint: before.joint }));
-    const joint = join(receipt);
-    if (!joint) throw new Error(`Unit ${index} of ${file.path} does not join even from its true start`);
-
-    confirmed.push({ ...receipt, origin: { name: file.path, offset: before.joint.offset } });
-    stitched.next++;
-    stitched.rows += receipt.rows;
-    stitched.rejected += receipt.rejected;
-    const unit = { input: file.id, index, stem: receipt.stem, offset: before.joint.offset };
-    const { rows, rejected, damaged } = (stitched.file = {
-      joint,
-      rows: before.rows + receipt.rows,
-      rejected: before.rejected + receipt.rejected,
-      damaged: before.damaged ?? (receipt.rejected > 0 ? unit : undefined),
-    });
-    if (rejected > rows && (index === unitCount(file) - 1 || rejected >= ENOUGH_TO_JUDGE)) {
-      const first = await firstReject(lake, table, damaged!);
-      throw new UserError(
-        `Cannot read ${file.path}: ${rejected} of its first ${rows + rejected} records are damaged.\n` +
-          `The first is at byte ${first.position}: ${first.reason}.\n` +
-          'Finished units are kept. Mend the file or get it again, then run the same command.',
-      );
+    confirmed.push({ ...receipt, table, start, origin: { name: file.name, offset: start.offset } });
+    stitched.units++;
+    soFar.joint = joint;
+    for (const counts of [soFar, (stitched.totals[table.name] ??= { rows: 0, rejected: 0 })]) {
+      counts.rows += receipt.rows;
+      counts.rejected += receipt.rejected;
     }
+    if (receipt.rejected > 0)
+      soFar.damaged ??= { input: file.id, index, stem: receipt.stem, offset: start.offset };
+    await refuseIfMostlyDamaged(receipts, unit, soFar, isLast);
+  }
+
+  for (const [i, found] of (await receipts.ofActivities(activities)).entries()) {
+    const activity = activities[i]!;
+    const { file } = activity;
+    if (isStream(file)) {
+      const all = found ?? (await restream(activity));
+      for (const [index, receipt] of all.entries())
+        await confirm({ file, index }, receipt, index === all.length - 1);
+    } else {
+      await confirm(activity, found?.[0], activity.index === activityCount(file) - 1);
+    }
+    stitched.next++;
   }
   return { confirmed, stitched };
 }

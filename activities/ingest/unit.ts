@@ -1,65 +1,71 @@
+import type { ByteFile } from '../io/codec.js';
 import { UserError } from '../io/errors.js';
-import { codecs, withFile } from '../io/file.js';
-import { firstJoint, readRecords, type Edges, type Joint } from '../io/records.js';
-import type { Lake } from '../lake/lake.js';
-import { readReceipt, writeReceipt } from '../lake/receipts.js';
-import { stage, type StagedUnit } from '../lake/staging.js';
-import type { Columns, MergedTable } from '../lake/table.js';
+import { withFile } from '../io/file.js';
+import { inMemory, OutOfBytes, type Decoded } from '../io/memory.js';
+import { readRecords, type Edges, type Joint } from '../io/records.js';
+import { writeReceipt } from '../lake/receipts.js';
+import { stage, type RowSink } from '../lake/staging.js';
+import type { Columns } from '../lake/table.js';
 import type { ThreadContext } from '../stage.js';
-import { rangeOf, type FileSource, type Layout, type PlannedFile } from './source.js';
+import { locate, startOf, type PlannedUnit } from './input.js';
+import { stemOf, type FileReceipt } from './receipts.js';
+import type { Format } from './source.js';
 
-export interface FileReceipt extends StagedUnit {
-  edges: Edges;
-}
-
-export interface ReadJob<L extends Layout = Layout> {
-  file: PlannedFile<L>;
-  index: number;
+export interface ReadJob extends PlannedUnit {
   /** The true start, where the stitch has found a guess wrong. */
   joint?: Joint;
+  /** For a unit of a stream, its bytes and some after them. */
+  decoded?: Decoded;
 }
 
-/** A reread has its own name, so that a late attempt at the guess cannot overwrite it. */
-const stemOf = (file: PlannedFile, index: number, reread: boolean): string =>
-  `${file.id}/${index}${reread ? '-reread' : ''}`;
+function readRows(
+  format: Format,
+  job: ReadJob,
+  start: Joint | undefined,
+  file: ByteFile,
+  sink: RowSink<Columns>,
+  checkCancelled: () => void,
+): Edges {
+  const reader = format.reader(job.file.layout, start && (start.context ?? null));
+  const edges = readRecords(locate(file, job), reader, start, (bytes, bounds, base, isLast) => {
+    checkCancelled();
+    const rowAt = reader.parse(bytes, bounds);
+    let isWhole = false;
+    for (let i = 0; i + 1 < bounds.length; i++) {
+      const text = (): string => bytes.toString('utf8', bounds[i], bounds[i + 1]);
+      isWhole = sink.take(base + bounds[i]!, () => rowAt(i), text);
+    }
+    if (isLast && isWhole)
+      sink.take(
+        base + bytes.length,
+        () => void reader.end?.(),
+        () => '',
+      );
+  });
+  return { ...edges, context: reader.context };
+}
 
-export const findReceipt = (
-  lake: Lake,
-  table: MergedTable,
-  file: PlannedFile,
-  index: number,
-): FileReceipt | undefined =>
-  readReceipt(lake, table, stemOf(file, index, true)) ?? readReceipt(lake, table, stemOf(file, index, false));
-
-/** Stages one unit and writes its receipt. Gives null where a guessed start led nowhere: the stitch then rereads. */
-export async function readUnit<L extends Layout, C extends Columns>(
-  source: FileSource<never, L, C>,
+/** Stages one unit and writes its receipt. Gives null where a guessed start led nowhere, or a stream's bytes ran out. */
+export async function readUnit(
+  format: Format,
   { lake, checkCancelled }: ThreadContext,
-  { file, index, joint }: ReadJob<L>,
+  job: ReadJob,
 ): Promise<FileReceipt | null> {
-  const start = joint ?? (index === 0 ? firstJoint(file.layout.headerBytes) : undefined);
-  const unit = { input: file.id, index, stem: stemOf(file, index, joint !== undefined) };
-  const reader = source.reader(file.layout);
+  const { file, index, joint, decoded } = job;
+  const start = joint ?? (index === 0 ? startOf(file) : undefined);
+  const unit = { input: file.id, index, stem: stemOf(job, joint !== undefined) };
   try {
-    const found = await stage(lake, source.table, { ...unit, collection: file.layout.collection }, (sink) =>
-      withFile(file, (bytesOnDisk) => {
-        const where = { file: bytesOnDisk, codec: codecs[file.codec], range: rangeOf(file, index) };
-        const edges = readRecords(where, reader, start, (bytes, bounds, base) => {
-          checkCancelled();
-          const rowAt = reader.parse(bytes, bounds);
-          for (let i = 0; i + 1 < bounds.length; i++) {
-            const text = (): string => bytes.toString('utf8', bounds[i], bounds[i + 1]);
-            sink.take(base + bounds[i]!, () => rowAt(i), text);
-          }
-        });
-        return { edges };
-      }),
-    );
+    const found = await stage(lake, format.table, { ...unit, collection: file.layout.collection }, (sink) => {
+      const read = (bytes: ByteFile): { edges: Edges } => ({
+        edges: readRows(format, job, start, bytes, sink, checkCancelled),
+      });
+      return decoded ? read(inMemory(decoded)) : withFile(file, read);
+    });
     const receipt = { ...unit, ...found };
-    await writeReceipt(lake, source.table, unit.stem, receipt);
+    await writeReceipt(lake, format.table, unit.stem, receipt);
     return receipt;
   } catch (error) {
-    if (start || !(error instanceof UserError)) throw error;
-    return null;
+    if (error instanceof OutOfBytes || (!start && error instanceof UserError)) return null;
+    throw error;
   }
 }

@@ -16,6 +16,9 @@ export class WrongFormat extends UserError {
   }
 }
 
+/** The file belongs with the source's files but holds something else, so it is skipped and listed even when named. */
+export class OtherContent extends WrongFormat {}
+
 /** An input is no longer what the plan saw, so the stage plans again. */
 export class InputChanged extends Error {
   override name = 'InputChanged';

@@ -1,12 +1,14 @@
 import { hash } from 'node:crypto';
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { bzip2, isBzip2 } from './bzip2/index.js';
-import type { ByteFile, Codec } from './codec.js';
+import type { ByteFile, ByteRange, Codec } from './codec.js';
 import { InputChanged, WrongFormat } from './errors.js';
 import { plain } from './plain.js';
 
+/** The packings that can be read from the middle. */
 export const codecs = { plain, bzip2 } satisfies Record<string, Codec>;
-export type CodecName = keyof typeof codecs;
+
+export type Packing = 'plain' | 'bzip2' | 'gzip' | 'xz' | 'lzma' | 'lzma2';
 
 /** A file as it was when a plan saw it. */
 export interface FileStamp {
@@ -17,14 +19,13 @@ export interface FileStamp {
 
 const END_BYTES = 1 << 16;
 
-const OTHER_PACKINGS = {
+const PACKINGS: Record<string, Packing | '7z'> = {
   '1f8b': 'gzip',
   '377abcaf': '7z',
   fd377a58: 'xz',
   '5d0000': 'lzma',
-  '28b52ffd': 'zstd',
-  '504b0304': 'zip or Excel',
 };
+const OTHER_PACKINGS: Record<string, string> = { '28b52ffd': 'zstd', '504b0304': 'zip or Excel' };
 
 export function stampOf(path: string): FileStamp | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -49,7 +50,7 @@ export async function withFile<T>(stamp: FileStamp, use: (file: ByteFile) => T |
   }
 }
 
-function bytesAt(file: ByteFile, position: number, length: number): Buffer {
+export function bytesAt(file: ByteFile, position: number, length: number): Buffer {
   const bytes = Buffer.alloc(length);
   return bytes.subarray(0, file.read(bytes, position));
 }
@@ -60,28 +61,27 @@ export const hashOfEnds = (file: ByteFile): string =>
     Buffer.concat([0, Math.max(0, file.size - END_BYTES)].map((at) => bytesAt(file, at, END_BYTES))),
   );
 
-/** Chooses by content, since names lie. */
-export function codecOf(file: ByteFile): CodecName {
-  const head = bytesAt(file, 0, 16);
-  if (isBzip2(head)) return 'bzip2';
-  const packing = Object.entries(OTHER_PACKINGS).find(([magic]) => head.toString('hex').startsWith(magic));
-  if (!packing) return 'plain';
-  throw new WrongFormat(
-    file.path,
-    `it is in ${packing[1]} format`,
-    'Unpack or export it, and give --input the plain or bzip2 file.',
-  );
+export function sliceOf(file: ByteFile, { start, end }: ByteRange): ByteFile {
+  const size = end - start;
+  return {
+    path: file.path,
+    size,
+    read: (into, at) => file.read(into.subarray(0, Math.max(0, size - at)), start + at),
+  };
 }
 
-/** The first `length` decoded bytes, or all of a shorter file. */
-export function headOf(file: ByteFile, codec: CodecName, length: number): Buffer {
-  const { chunks } = codecs[codec].read(file, { start: 0, end: file.size }, 0);
-  const parts: Buffer[] = [];
-  for (let missing = length; missing > 0;) {
-    const { done, value } = chunks.next();
-    if (done) break;
-    parts.push(Buffer.from(value.bytes.subarray(0, missing)));
-    missing -= value.bytes.length;
-  }
-  return Buffer.concat(parts);
+/** Chooses by content, since names lie. */
+export function packingOf(file: ByteFile): Packing | '7z' {
+  const head = bytesAt(file, 0, 16);
+  if (isBzip2(head)) return 'bzip2';
+  const byMagic = <T>(table: Record<string, T>): T | undefined =>
+    Object.entries(table).find(([magic]) => head.toString('hex').startsWith(magic))?.[1];
+  const other = byMagic(OTHER_PACKINGS);
+  if (other)
+    throw new WrongFormat(
+      file.path,
+      `it is in ${other} format`,
+      'Unpack or export it, and give --input the result.',
+    );
+  return byMagic(PACKINGS) ?? 'plain';
 }

@@ -14,6 +14,9 @@ export interface Splitter {
   next(bytes: Buffer, start: number, atEnd: boolean): number;
 }
 
+/** Values that records take from an earlier one. Null where there is no such record. */
+export type Context = Record<string, string | number> | null;
+
 /** The state between two units. */
 export interface Joint {
   seam: Seam;
@@ -21,6 +24,7 @@ export interface Joint {
   offset: number;
   /** Decoded bytes at the start of the next unit that belong to an earlier record, or to the header. */
   skip: number;
+  context?: Context;
 }
 
 /** Where a unit began and ended. Offsets count decoded bytes from its first block. */
@@ -30,10 +34,12 @@ export interface Edges {
   length: number;
   begin: number;
   end: number;
+  /** Absent where the unit did not change it. */
+  context?: Context;
 }
 
 /** Takes whole records: record i is `bytes` from `bounds[i]` to `bounds[i + 1]`, and `bytes` starts at `base`. */
-export type RecordBatch = (bytes: Buffer, bounds: number[], base: number) => void;
+export type RecordBatch = (bytes: Buffer, bounds: number[], base: number, isLast: boolean) => void;
 
 export const firstJoint = (headerBytes: number): Joint => ({
   seam: { at: 0, crc: 0 },
@@ -118,7 +124,7 @@ export function readRecords(
       if (next === MORE) break;
       bounds.push((start = next));
     }
-    take(bytes, bounds, base);
+    take(bytes, bounds, base, atEnd && start === bytes.length);
     position = base + start;
     if (position >= ownLength) return { span: reader.span(), length: ownLength, begin, end: position };
   }
@@ -136,5 +142,8 @@ export function joinUnit(
   const passedOver = joint.skip >= length;
   if (passedOver ? begin < length : begin !== joint.skip) return undefined;
   const seam = codec.join(path, joint.seam, range, edges.span);
-  return seam && { seam, offset: joint.offset + length, skip: (passedOver ? joint.skip : end) - length };
+  const context = edges.context === undefined ? joint.context : edges.context;
+  return (
+    seam && { seam, context, offset: joint.offset + length, skip: (passedOver ? joint.skip : end) - length }
+  );
 }

@@ -34,6 +34,11 @@ export class Sql {
     return { columns: result.deduplicatedColumnNames(), batches: result.yieldConvertedRows(toJson) };
   }
 
+  /** The same with JavaScript's own values, which is faster: a BIGINT is a bigint, and a BLOB is bytes. */
+  async *batches<Row extends unknown[]>(text: string): AsyncGenerator<Row[]> {
+    yield* (await this.connection.stream(text)).yieldRowsJs() as AsyncIterable<Row[]>;
+  }
+
   onClose(cleanUp: () => void): void {
     this.cleanUps.push(cleanUp);
   }

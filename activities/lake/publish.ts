@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault, UserError } from '../io/errors.js';
 import type { Sql } from './duckdb.js';
 import { writeParquet } from './files.js';
+import { refuseMixedKinds } from './kinds.js';
 import type { Lake } from './lake.js';
 import { holds, partitionsOf, readLedgers } from './ledger.js';
 import { mergePartition, numbered } from './merge.js';
@@ -55,7 +56,10 @@ export function publish(
         const collection = collectionOf(lack.partition);
         byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
       }
-      for (const [collection, group] of byCollection) await refuseClash(lake, sql, table, collection, group);
+      for (const [collection, group] of byCollection) {
+        await refuseMixedKinds(lake, sql, table, collection, { files: stagedFiles(lake, table, group) });
+        await refuseClash(lake, sql, table, collection, group);
+      }
       for (const group of byCollection.values()) {
         for (const batch of batches(lake, table, group)) await mergeBatch(lake, sql, table, batch, signal);
       }

@@ -14,9 +14,9 @@ export interface Catalog {
 export const viewName = (table: Pick<Table, 'name'>): string => table.name.replace('/', '_');
 
 /** SQL for a table's rows. One with no files yet is empty, not an error. */
-export function rowsOf(lake: Lake, table: Table): string {
-  if (filesOf(lake, table).length > 0)
-    return scanGlobs(literal(`${escapeGlob(lake.path(table.name))}/**/*.parquet`));
+export function rowsOf(lake: Lake, table: Table, collection = ''): string {
+  if (filesOf(lake, table, collection).length > 0)
+    return scanGlobs(literal(`${escapeGlob(lake.path(table.name, collection))}/**/*.parquet`));
   const columns = Object.entries(allColumns(table)).map(
     ([name, type]) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}`,
   );

@@ -11,6 +11,9 @@ const HELD: Record<Columns[string], [type: string, stored: (column: string) => s
   text: ['VARCHAR', (column) => column],
   time: ['DOUBLE', (column) => `epoch_ms(${column}::BIGINT)`],
   words: ['VARCHAR', (column) => `if(${column} = '', [], string_split(${column}, ' '))`],
+  bytes: ['BLOB', (column) => column],
+  day: ['DOUBLE', (column) => `epoch_ms(${column}::BIGINT)::DATE`],
+  integers: ['VARCHAR', (column) => `if(${column} = '', [], string_split(${column}, ' '))::BIGINT[]`],
 };
 
 /** Rows on their way from JavaScript to SQL. DuckDB holds them, and spills them past its memory limit. */
@@ -45,6 +48,7 @@ export class RowBuffer<C extends Columns> {
       if (typeof value === 'string') appender.appendVarchar(value);
       else if (typeof value === 'number') appender.appendDouble(value);
       else if (typeof value === 'boolean') appender.appendBoolean(value);
+      else if (value instanceof Uint8Array) appender.appendBlob(value);
       else appender.appendNull();
     }
     appender.endRow();

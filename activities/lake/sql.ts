@@ -12,3 +12,6 @@ export const fileList = (paths: string[]): string =>
 export const scanGlobs = (globs: string): string => `read_parquet(${globs}, hive_partitioning = false)`;
 
 export const scan = (paths: string[]): string => scanGlobs(fileList(paths));
+
+export const isAmong = (column: string, texts: string[]): string =>
+  `${column} IN (SELECT unnest([${texts.map(literal).join(', ')}]::VARCHAR[]))`;

@@ -15,7 +15,10 @@ import {
 } from './table.js';
 
 /** Small row groups let a publisher skip what belongs to other partitions. */
-const STAGED_ROW_GROUP = 8192;
+const STAGED = { compression: 'lz4', rowGroupRows: 8192 } as const;
+
+/** Stands for the partition of a unit's leading rows, while they lack the column that decides it. */
+export const UNPLACED = 'unplaced';
 
 /** What a unit found. Part of its receipt. */
 export interface Yield {
@@ -38,8 +41,8 @@ export interface StagedUnit extends Yield {
 }
 
 export interface RowSink<C extends Columns> {
-  /** Stores the row that `parse` gives, if any, or where it throws BadRecord, a reject with the record's text. */
-  take(position: number, parse: () => Row<C> | undefined, text: () => string): void;
+  /** Stores the row that `parse` gives, if any, or where it throws BadRecord, a reject. False for a reject. */
+  take(position: number, parse: () => Row<C> | undefined, text: () => string): boolean;
 }
 
 export const stagingPath = (lake: Lake, table: MergedTable, name = ''): string =>
@@ -89,8 +92,9 @@ export function stage<C extends Columns, Extra>(
 
     const add = (row: Row<C>): void => {
       if (table.partitionOf) {
-        const id = row[table.key[0]] as number;
-        if (id < range.from || id > range.to)
+        const id = row[table.key[0]] as number | undefined;
+        if (id === undefined) partition = UNPLACED;
+        else if (id < range.from || id > range.to)
           partition = partitionName(collection, (range = table.partitionOf(id)));
         idSum = (idSum + (row[lastKey] as number)) % 2 ** 48;
       }
@@ -102,23 +106,54 @@ export function stage<C extends Columns, Extra>(
         try {
           const row = parse();
           if (row) add(row);
+          return true;
         } catch (error) {
           if (!(error instanceof BadRecord)) throw error;
           rejects.add({ position, reason: error.message, record: text() });
+          return false;
         }
       },
     });
 
-    const options = { compression: 'lz4', rowGroupRows: STAGED_ROW_GROUP } as const;
     if (rows.count > 0) {
       const named = table.collection ? `${literal(collection)} AS ${identifier(table.collection)},` : '';
       // Sorting pays only where a publisher could otherwise not skip row groups.
       const order = Object.keys(partitions).length > 4 ? `ORDER BY ${identifier(table.key[0])}` : '';
       const query = `SELECT ${named} *, ${literal(input)} AS _input FROM (${rows.query()}) ${order}`;
-      await writeParquet(lake, sql, query, stagedRows(lake, table, stem), options);
+      await writeParquet(lake, sql, query, stagedRows(lake, table, stem), STAGED);
     }
     if (rejects.count > 0)
-      await writeParquet(lake, sql, rejects.query(), stagedRejects(lake, table, stem), options);
+      await writeParquet(lake, sql, rejects.query(), stagedRejects(lake, table, stem), STAGED);
     return { rows: rows.count, rejected: rejects.count, idSum, partitions, ...extra };
+  });
+}
+
+/** Stages a unit again under another stem, with `values` in the columns that its leading rows lack. */
+export function place<Unit extends StagedUnit>(
+  lake: Lake,
+  table: MergedTable,
+  unit: Unit,
+  { stem, collection, values }: { stem: string; collection: string; values: Record<string, string | number> },
+): Promise<Unit> {
+  const filled = Object.entries(values).map(
+    ([name, value]) =>
+      `coalesce(${identifier(name)}, ${typeof value === 'string' ? literal(value) : value}) AS ${identifier(name)}`,
+  );
+  const { [UNPLACED]: leading = 0, ...partitions } = unit.partitions;
+  const partition = partitionName(collection, table.partitionOf!(values[table.key[0]] as number));
+  partitions[partition] = (partitions[partition] ?? 0) + leading;
+  return lake.sql(async (sql) => {
+    const rows = `SELECT * REPLACE (${filled.join(', ')}) FROM ${scan([stagedRows(lake, table, unit.stem)])}`;
+    await writeParquet(lake, sql, rows, stagedRows(lake, table, stem), STAGED);
+    if (unit.rejected > 0) {
+      await writeParquet(
+        lake,
+        sql,
+        `FROM ${scan([stagedRejects(lake, table, unit.stem)])}`,
+        stagedRejects(lake, table, stem),
+        STAGED,
+      );
+    }
+    return { ...unit, stem, partitions };
   });
 }

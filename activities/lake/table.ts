@@ -10,6 +10,9 @@ export const SQL_TYPES = {
   text: 'VARCHAR',
   time: 'TIMESTAMP',
   words: 'VARCHAR[]',
+  bytes: 'BLOB',
+  day: 'DATE',
+  integers: 'BIGINT[]',
 };
 
 export type Columns = Record<string, keyof typeof SQL_TYPES>;
@@ -23,6 +26,11 @@ interface Values {
   time: number;
   /** A list, given as its words with one space between them. */
   words: string;
+  bytes: Uint8Array;
+  /** Like a time. */
+  day: number;
+  /** Like words. */
+  integers: string;
 }
 
 /** A row as a parser makes it. A missing column is null. */
@@ -55,12 +63,15 @@ export interface MergedTable<C extends Columns = Columns> extends Table<C> {
   best?: { columns: string[]; preference: string[] };
   /** Few enough that a row group of typical rows is some tens of megabytes. */
   rowGroupRows: number;
+  /** SQL for a row's kind, where a collection may hold only one, and what to say to a mix. */
+  kind?: { of: string; message(collection: string): string };
   /** An SQL aggregate that is true where rows share a key but cannot be the same thing, and what to say then. */
   clash?: { when: string; message(collection: string, id: number): string };
 }
 
 export const rangeOfWidth = (id: number, width: number): IdRange => {
-  const from = id - (id % width);
+  // The first partition also takes the few negative ids.
+  const from = Math.max(0, id - (id % width));
   return { from, to: from + width - 1 };
 };
 
@@ -79,7 +90,7 @@ export const collectionOf = (partition: string): string =>
 export function spanning(table: MergedTable, partitions: string[]): string {
   if (!table.partitionOf) return 'true';
   const ids = partitions.flatMap((name) => name.slice(name.indexOf('/') + 1).split('-')).map(Number);
-  return `${identifier(table.key[0])} BETWEEN ${Math.min(...ids)} AND ${Math.max(...ids)}`;
+  return `${identifier(table.key[0])} BETWEEN ${Math.min(...ids) || Number.MIN_SAFE_INTEGER} AND ${Math.max(...ids)}`;
 }
 
 export const tableFile = (lake: Lake, table: Table, name: string): string =>

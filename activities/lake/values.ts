@@ -1,6 +1,9 @@
 import {
   DuckDBDecimalValue,
+  DuckDBTimestampTZValue,
+  DuckDBTimestampValue,
   DuckDBTypeId,
+  TIMESTAMP,
   JsonDuckDBValueConverter,
   type DuckDBValueConverter,
   type Json,
@@ -8,7 +11,12 @@ import {
 
 export type { Json };
 
-const TIMESTAMPS = new Set([DuckDBTypeId.TIMESTAMP, DuckDBTypeId.TIMESTAMP_MS, DuckDBTypeId.TIMESTAMP_S]);
+const TIMESTAMPS = new Set([
+  DuckDBTypeId.TIMESTAMP,
+  DuckDBTypeId.TIMESTAMP_MS,
+  DuckDBTypeId.TIMESTAMP_S,
+  DuckDBTypeId.TIMESTAMP_NS,
+]);
 
 /** DuckDB's JSON form, but with numbers as numbers where a double holds them, and times marked as UTC. */
 export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
@@ -17,6 +25,9 @@ export const toJson: DuckDBValueConverter<Json> = (value, type, converter) => {
     return value.toDouble();
   if (value === null) return null;
   if (type.typeId === DuckDBTypeId.INTERVAL) return String(value);
+  // The library would print this in the machine's zone.
+  if (value instanceof DuckDBTimestampTZValue)
+    return converter(new DuckDBTimestampValue(value.micros), TIMESTAMP, converter);
   const json = JsonDuckDBValueConverter(value, type, converter);
   return TIMESTAMPS.has(type.typeId) ? (json as string).replace(/ (\d.*)/, 'T$1Z') : json;
 };

@@ -1,9 +1,11 @@
+import type { Phase } from '../analysis/analysis.js';
 import { populationOf, type Period, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
+import { rowsOf } from '../lake/query.js';
 import { literal } from '../lake/sql.js';
 import { wholeWordTest } from '../text/tokens.js';
 import { postsCorpus } from './corpus.js';
-import { postsTable } from './table.js';
+import { postsTable, usersTable } from './table.js';
 
 export interface SoAnalyzeOptions extends Period {
   top: number;
@@ -12,9 +14,15 @@ export interface SoAnalyzeOptions extends Period {
   postType: 'all' | 'question' | 'answer';
 }
 
+interface Named {
+  ownerUserId: number;
+  /** Where so/users has it. */
+  displayName?: string;
+}
+
 export interface SoAnalyzeResult {
-  topPosts: { id: number; score: number; ownerUserId: number; title: string | null }[];
-  topUsers: { ownerUserId: number; totalScore: number }[];
+  topPosts: (Named & { id: number; score: number; title: string | null })[];
+  topUsers: (Named & { totalScore: number })[];
   mentions: { term: string; users: number; usersBySubstring: number };
   population: Population;
 }
@@ -34,55 +42,82 @@ function mayHold(term: string): string {
   return `(?i)${[...longest].join('(?:<[^>]*>)*')}|&#`;
 }
 
-export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analysisStage({
+const findMentions: Phase<Options, null> = {
+  name: 'finding the term',
+  run({ sql, folder, rows, options, index, checkCancelled }) {
+    const hasWord = wholeWordTest(options.term);
+    const candidates = `
+      SELECT _user::DOUBLE, title, body, array_to_string(tags, '\n') AS tag_text FROM ${postsOf(rows, options)}
+      WHERE regexp_matches(concat_ws('\n', title, body, tag_text), ${literal(mayHold(options.term))})`;
+    return folder.collect(
+      { owner: 'integer', as_word: 'boolean', as_substring: 'boolean' },
+      async (add) => {
+        for await (const batch of sql.batches<[number, ...(string | null)[]]>(candidates)) {
+          checkCancelled();
+          for (const [owner, ...texts] of batch) {
+            const word = hasWord(`${postsCorpus.text(texts)}\n${texts[2] ?? ''}`);
+            const substring = texts.some((text) => text?.includes(options.term));
+            if (word || substring) add({ owner, as_word: word, as_substring: substring });
+          }
+        }
+      },
+      (output, query) => folder.savePart(output, 'mentions', query, index),
+    );
+  },
+};
+
+export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analysisStage<
+  SoAnalyzeOptions,
+  Options,
+  null,
+  SoAnalyzeResult
+>({
   name: 'soAnalyze',
   version: 1,
 
-  scope(lake, input: SoAnalyzeOptions) {
+  scope(lake, input) {
     const site = postsCorpus.collection(lake, input);
-    return { table: postsTable, collection: site, options: { site, ...input } };
+    return { table: postsTable, also: [usersTable], collection: site, options: { site, ...input } };
   },
 
   prepare: () => Promise.resolve(null),
 
-  partColumns: { user: 'integer', word: 'boolean', substring: 'boolean' },
+  phases: [findMentions],
 
-  async part({ sql, rows, options, add, checkCancelled }) {
-    const hasWord = wholeWordTest(options.term);
-    const { batches } = await sql.stream(`
-      SELECT _user, title, body, array_to_string(tags, '\n') AS tag_text FROM ${postsOf(rows, options)}
-      WHERE regexp_matches(concat_ws('\n', title, body, tag_text), ${literal(mayHold(options.term))})`);
-    for await (const batch of batches) {
-      checkCancelled();
-      for (const [user, ...texts] of batch as [number, ...(string | null)[]][]) {
-        const word = hasWord(`${postsCorpus.text(texts)}\n${texts[2] ?? ''}`);
-        const substring = texts.some((text) => text?.includes(options.term));
-        if (word || substring) add({ user, word, substring });
-      }
-    }
-  },
-
-  async answer({ sql, rows, parts, options, keep }): Promise<SoAnalyzeResult> {
+  async answer({ lake, sql, folder, rows, options }) {
     const posts = postsOf(rows, options);
-    const kept = async <Row>(name: string, query: string): Promise<Row[]> =>
-      sql.all(`FROM ${await keep(name, query)}`);
+    async function kept<Row>(name: string, query: string): Promise<Row[]> {
+      await folder.saveTable(sql, name, query);
+      return sql.all(`FROM ${folder.table(name)}`);
+    }
+    async function ranking<Row extends Named>(name: string, query: string, order: string): Promise<Row[]> {
+      const named = await kept<Row>(
+        name,
+        `SELECT top.*, display_name AS displayName FROM (${query} ORDER BY ${order} LIMIT ${options.top}) AS top
+         LEFT JOIN (SELECT id AS ownerUserId, display_name FROM ${rowsOf(lake, usersTable, options.site)}) USING (ownerUserId)
+         ORDER BY ${order}`,
+      );
+      for (const row of named) if (row.displayName === null) delete row.displayName;
+      return named;
+    }
     const [mentions] = await kept<SoAnalyzeResult['mentions']>(
       'mentions',
-      `SELECT ${literal(options.term)} AS term, count(DISTINCT "user") FILTER (word) AS users,
-         count(DISTINCT "user") FILTER ("substring") AS usersBySubstring FROM ${parts}`,
+      `SELECT ${literal(options.term)} AS term, count(DISTINCT owner) FILTER (as_word) AS users,
+         count(DISTINCT owner) FILTER (as_substring) AS usersBySubstring FROM ${folder.part('mentions')}`,
     );
     return {
-      topPosts: await kept(
+      topPosts: await ranking(
         'top_posts',
-        `SELECT id, score, _user AS ownerUserId, title FROM ${posts} ORDER BY score DESC, id LIMIT ${options.top}`,
+        `SELECT id, score, _user AS ownerUserId, title FROM ${posts}`,
+        'score DESC, id',
       ),
-      topUsers: await kept(
+      topUsers: await ranking(
         'top_users',
-        `SELECT _user AS ownerUserId, sum(score)::BIGINT AS totalScore FROM ${posts}
-         GROUP BY _user ORDER BY totalScore DESC, _user LIMIT ${options.top}`,
+        `SELECT _user AS ownerUserId, sum(score)::BIGINT AS totalScore FROM ${posts} GROUP BY _user`,
+        'totalScore DESC, ownerUserId',
       ),
       mentions: mentions!,
-      population: await populationOf(sql, options.site, posts),
+      population: await populationOf(sql, options.site, postsCorpus.noun, posts),
     };
   },
 });

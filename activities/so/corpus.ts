@@ -1,16 +1,18 @@
 import { chooseCollection } from '../analysis/collection.js';
 import { within } from '../analysis/population.js';
 import { htmlToText } from '../text/html.js';
-import type { Corpus } from '../text/tfidf.js';
-import { IS_VALID_POST, postsTable } from './table.js';
+import type { Corpus } from '../text/corpus.js';
+import { IS_VALID_POST, postsTable, usersTable } from './table.js';
 
 /** Valid posts by owner. A title is plain text, so `List<String>` in one is no tag. */
 export const postsCorpus: Corpus = {
   table: postsTable,
+  users: usersTable,
+  noun: 'post',
   collection: (lake, { site }) => chooseCollection(lake, postsTable, site, 'soEtl --input QueryResults.csv'),
   select: (rows, period) => `
     SELECT *, owner_user_id AS _user, score AS _weight, creation_date AS _time
     FROM ${rows} WHERE ${IS_VALID_POST} AND ${within('creation_date', period)}`,
   textColumns: ['title', 'body'],
-  text: ([title, body]) => `${(title as string | null) ?? ''}\n${htmlToText((body as string | null) ?? '')}`,
+  text: ([title, body]) => `${title ?? ''}\n${htmlToText(body ?? '')}`,
 };

@@ -1,10 +1,10 @@
 import type { Inspected } from '../ingest/source.js';
-import { bomBytes } from '../io/bom.js';
+import { bomBytes } from '../io/bytes.js';
 import { CsvSplitter, parseCsv } from '../io/csv.js';
 import { quoted, UserError, WrongFormat } from '../io/errors.js';
 import { MORE } from '../io/records.js';
 import { needsNoOrder, orderOf, type DateOrder } from './dates.js';
-import { columnNamed, type PostColumn } from './post.js';
+import { columnNamed, type PostColumn } from './row.js';
 import { postsTable } from './table.js';
 
 const DELIMITERS = [',', '\t', ';', '|'];
@@ -40,8 +40,8 @@ function columnsOf(names: string[]): CsvLayout['columns'] | undefined {
 }
 
 /** Finds the header, which titles and empty rows may precede. */
-function findHeader({ path, head }: Inspected): CsvLayout {
-  const bytes = head(HEADER_WITHIN_BYTES);
+async function findHeader({ name, head }: Inspected, advice: string): Promise<CsvLayout> {
+  const bytes = await head(HEADER_WITHIN_BYTES);
   const bom = bomBytes(bytes);
   for (const line of bytes.toString('latin1', bom).matchAll(/[^\r\n]+[\r\n]*/g)) {
     const bounds = [bom + line.index, bom + line.index + line[0].length];
@@ -50,11 +50,7 @@ function findHeader({ path, head }: Inspected): CsvLayout {
       if (columns) return { headerBytes: bounds[1]!, delimiter, columns };
     }
   }
-  throw new WrongFormat(
-    path,
-    'it has no header with Id and other columns of posts',
-    'soEtl reads UTF-8 CSV. Run SELECT * FROM Posts in the Stack Exchange Data Explorer and download the result.',
-  );
+  throw new WrongFormat(name, 'it has no header with Id and other columns of posts', advice);
 }
 
 const isDate = (column?: PostColumn | null): boolean => !!column && postsTable.columns[column] === 'time';
@@ -75,10 +71,10 @@ function* datesIn(
 }
 
 /** Reads on until a date shows whether the day or the month comes first. Most files need no order at all. */
-function settleDateOrder({ path, head }: Inspected, layout: CsvLayout): DateOrder | undefined {
+async function settleDateOrder({ name, head }: Inspected, layout: CsvLayout): Promise<DateOrder | undefined> {
   if (!layout.columns.some(isDate)) return undefined;
   for (let length = 1 << 18; ; length *= 4) {
-    const bytes = head(length);
+    const bytes = await head(length);
     let ambiguous: string | undefined;
     let plain = false;
     for (const date of datesIn(bytes, bytes.length < length, layout)) {
@@ -91,18 +87,22 @@ function settleDateOrder({ path, head }: Inspected, layout: CsvLayout): DateOrde
     if (!ambiguous && (plain || isLast)) return undefined;
     if (ambiguous && isLast) {
       throw new UserError(
-        `Cannot read ${path}: no date in it shows whether ${quoted(ambiguous)} has the day or the month first.\n` +
+        `Cannot read ${name}: no date in it shows whether ${quoted(ambiguous)} has the day or the month first.\n` +
           'Add --date-order day-first or --date-order month-first.',
       );
     }
   }
 }
 
-export function csvLayoutOf(file: Inspected, dateOrder: DateOrder | undefined): CsvLayout {
-  const layout = findHeader(file);
+export async function csvLayoutOf(
+  file: Inspected,
+  dateOrder: DateOrder | undefined,
+  advice: string,
+): Promise<CsvLayout> {
+  const layout = await findHeader(file, advice);
   try {
     // What a file proves about itself outranks the flag, so that one run can load files of both kinds.
-    return { ...layout, dateOrder: settleDateOrder(file, layout) ?? dateOrder };
+    return { ...layout, dateOrder: (await settleDateOrder(file, layout)) ?? dateOrder };
   } catch (error) {
     if (dateOrder && error instanceof UserError) return { ...layout, dateOrder };
     throw error;

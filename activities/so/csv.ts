@@ -4,7 +4,7 @@ import { CsvSplitter, parseCsv } from '../io/csv.js';
 import { BadRecord } from '../io/errors.js';
 import type { Row } from '../lake/table.js';
 import type { CsvLayout } from './csv-layout.js';
-import { columnNamed, toPost } from './post.js';
+import { columnNamed, toPost } from './row.js';
 import type { PostColumns } from './table.js';
 
 const isEmpty = (field: string): boolean => field.trim() === '';

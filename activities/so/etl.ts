@@ -1,12 +1,16 @@
 import { basename, dirname } from 'node:path';
-import type { FileSource, Layout } from '../ingest/source.js';
+import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
 import { fileStage, type FileStage } from '../ingest/stage.js';
+import { BadRecord, OtherContent, WrongFormat } from '../io/errors.js';
+import { rootOf } from '../io/xml.js';
 import { scan } from '../lake/sql.js';
-import { filesOf } from '../lake/table.js';
+import { filesOf, type Row } from '../lake/table.js';
 import { csvLayoutOf, type CsvLayout } from './csv-layout.js';
 import { PostsCsvReader } from './csv.js';
 import type { DateOrder } from './dates.js';
-import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, type PostColumns } from './table.js';
+import { postMaker, RowMaker } from './row.js';
+import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, usersTable, type PostColumns } from './table.js';
+import { DumpReader } from './xml.js';
 
 export interface SoEtlOptions {
   input: string[];
@@ -21,24 +25,71 @@ export interface PostCounts {
   deleted: number;
 }
 
+const ADVICE =
+  "soEtl reads a site's dump (.7z, Posts.xml or Users.xml), or the CSV of SELECT * FROM Posts in the Data Explorer.";
 const HOST =
   /(?:[a-z\d]+\.)*(?:(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com|mathoverflow\.net)/;
+const DUMP_MEMBER = /(?:^|[/._-])(posts|users)\.xml$/i;
+const FABRICATED: unknown[] = [1_000_000_001, 1_000_000_010];
+const UNIT_BYTES = 32 << 20;
 
 /** With no host to go by, posts stay apart from every named site, so that a dump never swallows a sample. */
-function siteOf(path: string): string {
-  const host = HOST.exec(basename(dirname(path)).toLowerCase())?.[0];
-  return host && host !== 'data.stackexchange.com' ? host : 'unnamed';
+function siteOf({ path, member }: Inspected, isDump: boolean): string {
+  const names = [member ?? '', isDump || member !== undefined ? basename(path) : '', basename(dirname(path))];
+  const hosts = names.map((name) => HOST.exec(name.toLowerCase())?.[0]);
+  return hosts.find((host) => host && host !== 'data.stackexchange.com') ?? 'unnamed';
 }
 
-export const postsSource: FileSource<SoEtlOptions, Layout & CsvLayout, PostColumns, PostCounts> = {
+function refuseFabricated({ id }: Row<PostColumns>): void {
+  if (FABRICATED.includes(id))
+    throw new BadRecord('it is a fabricated post that Stack Exchange planted in the dump');
+}
+
+const csv: Format<Layout & CsvLayout, PostColumns> = {
   table: postsTable,
   version: 1,
-  unitBytes: 32 << 20,
-  inspect: (file, { site, dateOrder }) => ({
-    collection: site ?? siteOf(file.path),
-    ...csvLayoutOf(file, dateOrder),
-  }),
+  unitBytes: UNIT_BYTES,
   reader: (layout) => new PostsCsvReader(layout),
+};
+
+export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
+  table: postsTable,
+  advice: ADVICE,
+  formats: {
+    csv,
+    posts: {
+      table: postsTable,
+      version: 1,
+      unitBytes: UNIT_BYTES,
+      reader: () => new DumpReader(postMaker, refuseFabricated),
+    },
+    users: {
+      table: usersTable,
+      version: 1,
+      unitBytes: UNIT_BYTES,
+      reader: () => new DumpReader(new RowMaker(usersTable.columns)),
+    },
+  },
+
+  wants: (member) =>
+    member === '' || (!/(^|\/)\._/.test(member) && (DUMP_MEMBER.test(member) || /\.[ct]sv$/i.test(member))),
+
+  async inspect(file, { site, dateOrder }) {
+    // A member's name is trusted, since its start may lie behind hours of other tables.
+    const root = DUMP_MEMBER.exec(file.member ?? '')?.[1]!.toLowerCase() ?? rootOf(await file.head(1 << 16));
+    const collection = site ?? siteOf(file, root !== undefined);
+    if (root === 'posts' || root === 'users') return { format: root, collection, headerBytes: 0 };
+    if (root === 'html' || root === 'mediawiki')
+      throw new WrongFormat(
+        file.name,
+        `it is ${root === 'html' ? 'a web page' : 'a MediaWiki dump'}`,
+        ADVICE,
+      );
+    // The title above a CSV header may look like a tag too.
+    if (root && /<row\s|<\?xml/.test((await file.head(1 << 16)).toString()))
+      throw new OtherContent(file.name, `it holds ${root}, not posts or users`, ADVICE);
+    return { format: 'csv', collection, ...(await csvLayoutOf(file, dateOrder, ADVICE)) };
+  },
 
   async summarize(lake, sites) {
     const files = sites.flatMap((site) => filesOf(lake, postsTable, site));

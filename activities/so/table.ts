@@ -28,6 +28,13 @@ const columns = {
 
 export type PostColumns = typeof columns;
 
+/** Time zones and dropped seconds move a date by less than this. */
+const DATES_DIFFER = 'max(creation_date) - min(creation_date) > INTERVAL 2 DAYS';
+
+const twoSites = (subject: string): string =>
+  `${subject} has two creation dates, so these rows come from different sites.\n` +
+  'Nothing was overwritten. Load each site by itself, under its own name: --site NAME.';
+
 export const postsTable: MergedTable<PostColumns> = {
   name: 'so/posts',
   collection: 'site',
@@ -36,16 +43,41 @@ export const postsTable: MergedTable<PostColumns> = {
   partitionOf: (id) => rangeOfWidth(id, 500_000),
   preference: ['body IS NULL', 'last_activity_date DESC NULLS LAST', 'view_count DESC NULLS LAST'],
   rowGroupRows: 16_384,
-  clash: {
-    // Time zones and dropped seconds move a date by less than this.
-    when: 'max(creation_date) - min(creation_date) > INTERVAL 2 DAYS',
-    message: (site, id) =>
-      `Post ${id} of the site "${site}" has two creation dates, so these posts come from different sites.\n` +
-      'Nothing was overwritten. Load each site by itself, under its own name: --site NAME.',
-  },
+  clash: { when: DATES_DIFFER, message: (site, id) => twoSites(`Post ${id} of the site "${site}"`) },
 };
 
 export const HAS_OWNER_AND_SCORE = 'owner_user_id IS NOT NULL AND score IS NOT NULL';
 
 /** The clean step: the posts that analyses use. */
 export const IS_VALID_POST = `${HAS_OWNER_AND_SCORE} AND deletion_date IS NULL`;
+
+export const usersTable: MergedTable = {
+  name: 'so/users',
+  collection: 'site',
+  columns: {
+    id: 'integer',
+    reputation: 'integer',
+    creation_date: 'time',
+    display_name: 'text',
+    last_access_date: 'time',
+    website_url: 'text',
+    location: 'text',
+    about_me: 'text',
+    views: 'integer',
+    up_votes: 'integer',
+    down_votes: 'integer',
+    profile_image_url: 'text',
+    email_hash: 'text',
+    age: 'integer',
+    account_id: 'integer',
+  },
+  key: ['id'],
+  partitionOf: (id) => rangeOfWidth(id, 1_000_000),
+  preference: ['last_access_date DESC NULLS LAST', 'views DESC NULLS LAST'],
+  rowGroupRows: 65_536,
+  // Merged accounts change their dates. The Community user is as old as its site.
+  clash: {
+    when: `id = -1 AND ${DATES_DIFFER}`,
+    message: (site) => twoSites(`The Community user of the site "${site}"`),
+  },
+};

@@ -1,6 +1,6 @@
 import type { Table } from '../lake/table.js';
 
-/** Derived: each run replaces the file of its source and collection. */
+/** Derived: each run replaces the folder of its source and collection. */
 export const tfidfTable: Table = {
   name: 'text/tfidf',
   columns: { source: 'text', collection: 'text', key: 'text', term: 'text', score: 'real', rank: 'integer' },

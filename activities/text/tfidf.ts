@@ -1,137 +1,118 @@
+import type { AnalysisJob } from '../analysis/analysis.js';
+import { populationOf, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
-import { populationOf, type Period, type Population } from '../analysis/population.js';
-import type { Json } from '../lake/values.js';
-import { writeParquet } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { literal, scan } from '../lake/sql.js';
-import { tableFile, type Table } from '../lake/table.js';
-import { ENGLISH_STOP_WORDS } from './stop-words.js';
+import { rowsOf } from '../lake/query.js';
+import { isAmong } from '../lake/sql.js';
+import type { Corpus } from './corpus.js';
 import { tfidfTable } from './table.js';
-import { countTerms, foldCase } from './tokens.js';
+import { chosenRows, tfidfPhases, type Corpora, type Documents, type Settings } from './tfidf-phases.js';
 
-/** How a source's rows become documents, one a user. */
-export interface Corpus {
-  table: Table;
-  collection(lake: Lake, input: { site?: string }): string;
-  /** SQL for the rows that count, with at least the columns `_user`, `_weight` and `_time`. */
-  select(rows: string, period: Period): string;
-  /** The columns that `text` needs. */
-  textColumns: string[];
-  text(values: Json[]): string;
-}
-
-export type Weighting = 'classic' | 'sklearn';
-
-export interface TfidfOptions extends Period {
-  source: 'so';
-  site?: string;
-  topUsers: number;
-  terms: number;
-  weighting: Weighting;
-  stopWords?: string[];
-}
-
-export interface TfidfResult {
-  documents: { key: string; terms: { term: string; score: number }[] }[];
-  population: Population;
-  notes: string[];
-}
-
-type Options = TfidfOptions & { collection: string };
-
-/** Scores from `counts(key, term, n, df)`. Sums are ordered, so that they never differ between runs. */
-const SCORES: Record<Weighting, (documents: number) => string> = {
-  classic: (documents) => `
-    SELECT key, term, n / sum(n) OVER (PARTITION BY key) * log10(${documents} / df) AS score FROM counts`,
-  sklearn: (documents) => `
-    WITH weights AS (SELECT key, term, n * (ln((1 + ${documents}) / (1 + df)) + 1) AS weight FROM counts)
-    SELECT key, term, weight / norm AS score
-    FROM weights JOIN (SELECT key, sqrt(sum(weight * weight ORDER BY term)) AS norm FROM weights GROUP BY key) USING (key)`,
-};
+/** Of the table on disk, which is about a quarter of its text. */
+const BUCKET_BYTES = 8 << 20;
+const MOST_BUCKETS = 1024;
+const TOP_USERS = 10;
 
 const ONE_DOCUMENT =
   'Every score is 0: with one document each term is in all documents, and log10(1 / 1) is 0. ' +
   'Use more users, or --weighting sklearn.';
 
-export function tfidfStage(
-  corpora: Record<TfidfOptions['source'], Corpus>,
-): AnalysisStage<TfidfOptions, TfidfResult> {
-  const selected = (rows: string, options: Options): string =>
-    `(${corpora[options.source].select(rows, options)})`;
-  const ofUsers = (rows: string, options: Options, keys: string[]): string =>
-    `(FROM ${selected(rows, options)} WHERE _user::VARCHAR IN (SELECT unnest([${keys.map(literal).join(', ')}]::VARCHAR[])))`;
+export interface TfidfOptions extends Omit<Settings, 'collection'> {
+  site?: string;
+  wiki?: string;
+  all?: boolean;
+}
 
-  return analysisStage({
+interface Document {
+  key: string;
+  displayName?: string;
+  terms: { term: string; score: number }[];
+}
+
+export interface TfidfResult {
+  /** In rank order. Empty for all users, whose terms are only in the table. */
+  documents: Document[];
+  counts: { documents: number; vocabulary: number; rows: number };
+  population: Population;
+  notes: string[];
+}
+
+async function documentsOf(
+  { lake, sql, folder, options }: AnalysisJob<Settings, Documents>,
+  corpus: Corpus,
+  keys: string[],
+): Promise<Document[]> {
+  const documents = new Map(keys.map((key): [string, Document] => [key, { key, terms: [] }]));
+  if (corpus.users) {
+    const names = await sql.all<{ key: string; name: string }>(`
+      SELECT id::VARCHAR AS key, display_name AS name FROM ${rowsOf(lake, corpus.users, options.collection)}
+      WHERE name IS NOT NULL AND ${isAmong('key', keys)}`);
+    for (const { key, name } of names) documents.get(key)!.displayName = name;
+  }
+  const terms = await sql.all<{ key: string; term: string; score: number }>(
+    `SELECT key, term, score FROM ${folder.table('tfidf')} ORDER BY key, rank`,
+  );
+  for (const { key, ...term } of terms) documents.get(key)!.terms.push(term);
+  return [...documents.values()];
+}
+
+/** One engine for every source. */
+export const tfidfStage = (corpora: Corpora): AnalysisStage<TfidfOptions, TfidfResult> =>
+  analysisStage<TfidfOptions, Settings, Documents, TfidfResult>({
     name: 'tfidf',
     version: 1,
 
-    scope(lake, input: TfidfOptions) {
-      const corpus = corpora[input.source];
-      const collection = corpus.collection(lake, input);
+    scope(lake, { site, wiki, all, topUsers = TOP_USERS, ...settings }) {
+      const { table, users, ...corpus } = corpora[settings.source];
+      const collection = corpus.collection(lake, { site, wiki });
       return {
-        table: corpus.table,
-        collection,
-        options: { ...input, site: undefined, collection },
+        table,
+        collection: table.collection ? collection : '',
+        also: users && !all ? [users] : [],
+        options: { ...settings, collection, topUsers: all ? undefined : topUsers },
       };
     },
 
-    async prepare(sql, rows, options): Promise<string[]> {
-      const top = await sql.all<{ key: string }>(`
-        SELECT _user::VARCHAR AS key FROM ${selected(rows, options)}
-        GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${options.topUsers}`);
-      return top.map((user) => user.key);
-    },
-
-    partColumns: { key: 'text', term: 'text', n: 'integer' },
-
-    async part({ sql, rows, options, shared: keys, add, checkCancelled }) {
+    async prepare({ sql, rows, options, bytes }) {
       const corpus = corpora[options.source];
-      const stopWords = new Set((options.stopWords ?? ENGLISH_STOP_WORDS).map(foldCase));
-      const { batches } = await sql.stream(
-        `SELECT _user::VARCHAR, ${corpus.textColumns.join(', ')} FROM ${ofUsers(rows, options, keys)}`,
-      );
-      for await (const batch of batches) {
-        checkCancelled();
-        const documents = new Map<string, Map<string, number>>();
-        for (const [key, ...values] of batch as [string, ...Json[]][]) {
-          if (!documents.has(key)) documents.set(key, new Map());
-          countTerms(corpus.text(values), stopWords, documents.get(key)!);
-        }
-        for (const [key, counts] of documents) for (const [term, n] of counts) add({ key, term, n });
-      }
-    },
-
-    async answer({ sql, rows, parts, options, shared: keys, keep }): Promise<TfidfResult> {
-      await sql.run(`
-        CREATE TEMP TABLE counts AS
-        SELECT key, term, sum(n)::BIGINT AS n, count(*) OVER (PARTITION BY term) AS df FROM ${parts} GROUP BY key, term`);
-      // Scores that differ only by rounding are a tie, which the term decides.
-      const ranked = await keep(
-        'tfidf',
-        `SELECT ${literal(options.source)} AS source, ${literal(options.collection)} AS collection, key, term, score,
-           row_number() OVER (PARTITION BY key ORDER BY round(score, 14) DESC, term) AS rank
-         FROM (${SCORES[options.weighting](keys.length)}) QUALIFY rank <= ${options.terms} ORDER BY key, rank`,
-      );
-      const documents = new Map(
-        keys.map((key): [string, TfidfResult['documents'][number]] => [key, { key, terms: [] }]),
-      );
-      const terms = await sql.all<{ key: string; term: string; score: number }>(
-        `FROM ${ranked} ORDER BY key, rank`,
-      );
-      for (const { key, term, score } of terms) documents.get(key)!.terms.push({ term, score });
+      const top =
+        options.topUsers === undefined
+          ? undefined
+          : await sql.all<{ key: string }>(`
+              SELECT _user::VARCHAR AS key FROM (${corpus.select(rows, options)})
+              GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${options.topUsers}`);
+      const keys = top?.map((user) => user.key);
+      const [chosen] = await sql.all<{ count: number; share: number }>(`
+        SELECT count(DISTINCT _user) AS count, count(*) / (SELECT count(*) + 1 FROM ${rows}) AS share
+        FROM ${chosenRows(corpus, rows, options, keys)}`);
+      const { count, share } = chosen!;
       return {
-        documents: [...documents.values()],
-        population: await populationOf(sql, options.collection, ofUsers(rows, options, keys)),
-        notes: keys.length === 1 && options.weighting === 'classic' ? [ONE_DOCUMENT] : [],
+        keys,
+        count,
+        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, Math.ceil((share * bytes) / BUCKET_BYTES))),
       };
     },
 
-    install: (lake, sql, folder, { source, collection }) =>
-      writeParquet(
-        lake,
-        sql,
-        `FROM ${scan([folder.tablePath('tfidf')])}`,
-        tableFile(lake, tfidfTable, `${source}/${collection}`),
-      ),
+    phases: tfidfPhases(corpora),
+
+    async answer(job) {
+      const { sql, folder, rows, options, shared } = job;
+      const corpus = corpora[options.source];
+      const [counts] = await sql.all<{ vocabulary: number; rows: number }>(`
+        SELECT count(*) AS vocabulary, (SELECT count(*) FROM ${folder.table('tfidf')}) AS rows
+        FROM ${folder.part('frequencies')} WHERE is_first`);
+      return {
+        documents: shared.keys ? await documentsOf(job, corpus, shared.keys) : [],
+        counts: { documents: shared.count, ...counts! },
+        population: await populationOf(
+          sql,
+          options.collection,
+          corpus.noun,
+          chosenRows(corpus, rows, options, shared.keys),
+        ),
+        notes: shared.count === 1 && options.weighting === 'classic' ? [ONE_DOCUMENT] : [],
+      };
+    },
+
+    install: (folder, { source, collection }) =>
+      folder.install('tfidf', tfidfTable, `${source}/${collection}`),
   });
-}

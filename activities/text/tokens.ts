@@ -12,13 +12,11 @@ const LETTER = /\p{L}/u;
 
 export const foldCase = (text: string): string => text.normalize('NFC').toLowerCase().replaceAll('’', "'");
 
-/** Counts the terms of plain text into `counts`. Numbers are not terms. */
-export function countTerms(text: string, stopWords: Set<string>, counts: Map<string, number>): void {
-  for (const token of foldCase(text).match(TOKEN) ?? []) {
-    const term = token.endsWith("'s") ? token.slice(0, -2) : token;
-    if (!stopWords.has(term) && LETTER.test(term)) counts.set(term, (counts.get(term) ?? 0) + 1);
-  }
-}
+export const tokensOf = (text: string): string[] => foldCase(text).match(TOKEN) ?? [];
+
+/** The term that a token stands for. Numbers are not terms. */
+export const termOf = (token: string): string | undefined =>
+  LETTER.test(token) ? token.replace(/(?:'s)+$/, '') : undefined;
 
 /** Tests plain text for `term` as a whole word in any case. `java` is not in `javascript`, nor `c` in `c#`. */
 export function wholeWordTest(term: string): (text: string) => boolean {

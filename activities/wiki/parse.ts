@@ -1,14 +1,19 @@
 import { basename } from 'node:path';
-import type { FileSource, Layout } from '../ingest/source.js';
+import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
 import { fileStage, type FileStage } from '../ingest/stage.js';
-import { bomBytes } from '../io/bom.js';
-import { WrongFormat } from '../io/errors.js';
+import { bomBytes } from '../io/bytes.js';
+import { OtherContent, UserError, WrongFormat } from '../io/errors.js';
+import { rootOf } from '../io/xml.js';
 import { namespaceOfFile } from './namespaces.js';
+import { siteOf } from './site.js';
 import { hasSnapRecord, SnapReader, type SnapOptions } from './snap.js';
 import { revisionsTable, type RevisionColumns } from './table.js';
+import { MediaWikiReader, type XmlOptions } from './xml.js';
 
 /** The snapshot's fingerprints cannot be compared with a dump's SHA-1s, so it is a wiki of its own. */
 const SNAP_WIKI = 'enwiki-20080103';
+const ADVICE = `wikiParse reads MediaWiki XML dumps, and SNAP's edit history such as ${SNAP_WIKI}.main.bz2.`;
+const UNIT_BYTES = 128 << 20;
 
 export interface WikiParseOptions {
   input: string[];
@@ -16,26 +21,75 @@ export interface WikiParseOptions {
   links: boolean;
 }
 
-export const snapSource: FileSource<WikiParseOptions, Layout & SnapOptions, RevisionColumns> = {
+const snap: Format<Layout & SnapOptions, RevisionColumns> = {
   table: revisionsTable,
   version: 1,
-  unitBytes: 128 << 20,
-
-  inspect({ path, head }, { wiki = SNAP_WIKI, links }) {
-    const name = basename(path);
-    const start = head(1 << 16);
-    const advice = `wikiParse reads SNAP's edit history as UTF-8 text or bzip2, such as ${SNAP_WIKI}.main.bz2.`;
-    if (/[._-]redirects?(\.|$)/i.test(name) || (/redirect/i.test(name) && !hasSnapRecord(start))) {
-      throw new WrongFormat(path, "it is one of SNAP's redirect files", advice);
-    }
-    if (!hasSnapRecord(start))
-      throw new WrongFormat(path, 'it has no SNAP REVISION line near its start', advice);
-    const bom = bomBytes(start);
-    const headerBytes = bom + /^[ \t\r\n]*/.exec(start.toString('latin1', bom))![0].length;
-    return { collection: wiki, headerBytes, links, namespace: namespaceOfFile(name) };
-  },
-
+  unitBytes: UNIT_BYTES,
   reader: (layout) => new SnapReader(layout),
 };
 
-export const wikiParse: FileStage<WikiParseOptions, unknown> = fileStage(snapSource);
+const xml: Format<Layout & XmlOptions, RevisionColumns> = {
+  table: revisionsTable,
+  version: 1,
+  unitBytes: UNIT_BYTES,
+  reader: (layout, page) => new MediaWikiReader(layout, page),
+};
+
+function xmlLayout(file: Inspected, head: Buffer, wiki: string | undefined): Layout & XmlOptions {
+  if (head.includes('<logitem>') && !head.includes('<page>'))
+    throw new OtherContent(file.name, 'it holds log entries, not pages', ADVICE);
+  const { name, namespaces } = siteOf(head);
+  const collection = wiki ?? name;
+  if (!collection)
+    throw new UserError(`${file.name} does not say which wiki it is from.\nName it: --wiki NAME.`);
+  return {
+    format: 'xml',
+    collection,
+    kind: 'xml',
+    headerBytes: 0,
+    namespaces: head.includes('<ns>') ? {} : namespaces,
+  };
+}
+
+function snapLayout(
+  file: Inspected,
+  head: Buffer,
+  { wiki = SNAP_WIKI, links }: WikiParseOptions,
+): Layout & SnapOptions {
+  const name = basename(file.member || file.path);
+  if (/[._-]redirects?(\.|$)/i.test(name) || (/redirect/i.test(name) && !hasSnapRecord(head))) {
+    throw new OtherContent(file.name, "it is one of SNAP's redirect files", ADVICE);
+  }
+  if (!hasSnapRecord(head))
+    throw new WrongFormat(
+      file.name,
+      'it has no <mediawiki> element and no SNAP REVISION line near its start',
+      ADVICE,
+    );
+  const bom = bomBytes(head);
+  const headerBytes = bom + /^[ \t\r\n]*/.exec(head.toString('latin1', bom))![0].length;
+  return {
+    format: 'snap',
+    collection: wiki,
+    kind: 'snap',
+    headerBytes,
+    links,
+    namespace: namespaceOfFile(name),
+  };
+}
+
+export const revisionsSource: FileSource<WikiParseOptions> = {
+  table: revisionsTable,
+  advice: ADVICE,
+  formats: { snap, xml },
+  wants: (member) => !/(^|\/)\._/.test(member),
+
+  async inspect(file, options) {
+    const head = await file.head(1 << 16);
+    return rootOf(head) === 'mediawiki'
+      ? xmlLayout(file, head, options.wiki)
+      : snapLayout(file, head, options);
+  },
+};
+
+export const wikiParse: FileStage<WikiParseOptions, unknown> = fileStage(revisionsSource);

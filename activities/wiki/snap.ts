@@ -1,9 +1,10 @@
 import { xxh64 } from '@node-rs/xxhash';
 import type { RecordReader } from '../ingest/source.js';
+import { startsWith } from '../io/bytes.js';
 import { BadRecord, quoted } from '../io/errors.js';
 import { MORE } from '../io/records.js';
-import { utcMs } from '../io/time.js';
 import type { Row } from '../lake/table.js';
+import { parseTimestamp, wholeNumber } from './fields.js';
 import { namespaceOf } from './namespaces.js';
 import type { RevisionColumns } from './table.js';
 
@@ -31,17 +32,12 @@ const [REVISION, FIRST_LINKS, COMMENT, MINOR, TEXTDATA] = [0, 1, 10, 11, 12];
 
 const RECORD_START = Buffer.from('REVISION ');
 const NEXT_RECORD = Buffer.from('\nREVISION ');
-const FIELDS = /^(\d{1,15}) (\d{1,15}) ([^ ]+) (\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)Z ([^ ]*) ([^ ]*)$/;
+const FIELDS = /^(\d{1,15}) (\d{1,15}) ([^ ]+) (\d{4}-[^ ]+) ([^ ]*) ([^ ]*)$/;
 
 export interface SnapOptions {
   links: boolean;
   /** For titles with no prefix. */
   namespace: number;
-}
-
-function startsWith(bytes: Buffer, at: number, prefix: Buffer): boolean {
-  for (let i = 0; i < prefix.length; i++) if (bytes[at + i] !== prefix[i]) return false;
-  return true;
 }
 
 export const hasSnapRecord = (head: Buffer): boolean => /^\uFEFF?REVISION \d+ \d+ /m.test(head.toString());
@@ -114,10 +110,8 @@ export class SnapReader implements RecordReader<RevisionColumns> {
     const fields = FIELDS.exec(this.value(bytes, REVISION));
     if (!fields)
       throw new BadRecord('the REVISION line is not: page id, revision id, title, time, user, user id');
-    const timestamp = utcMs(+fields[4]!, +fields[5]!, +fields[6]!, +fields[7]!, +fields[8]!, +fields[9]!);
-    if (timestamp === undefined) throw new BadRecord('the REVISION line holds an impossible time');
-
-    const [user, userId] = [fields[10]!, fields[11]!];
+    const timestamp = parseTimestamp(fields[4]!);
+    const [user, userId] = [fields[5]!, fields[6]!];
     const anonymous = user.startsWith('ip:');
     const minor = this.value(bytes, MINOR);
     if (minor !== '0' && minor !== '1') throw new BadRecord(`MINOR is ${quoted(minor)}, not 0 or 1`);
@@ -134,6 +128,7 @@ export class SnapReader implements RecordReader<RevisionColumns> {
       user_name: (anonymous ? user.slice('ip:'.length) : user).replaceAll('_', ' '),
       user_id: anonymous ? null : wholeNumber(userId, 'the user id'),
       is_anonymous: anonymous,
+      is_temporary: false,
       comment: this.value(bytes, COMMENT),
       is_minor: minor === '1',
       word_count: words,
@@ -152,9 +147,4 @@ function trimBlanks(line: string): string {
   let end = line.length;
   while (isBlank(line.charCodeAt(end - 1))) end--;
   return line.slice(0, end);
-}
-
-function wholeNumber(text: string, what: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new BadRecord(`${what} is ${quoted(text)}, not a whole number`);
-  return +text;
 }

@@ -10,6 +10,7 @@ const columns = {
   user_name: 'text',
   user_id: 'integer',
   is_anonymous: 'boolean',
+  is_temporary: 'boolean',
   comment: 'text',
   is_minor: 'boolean',
   word_count: 'integer',
@@ -36,6 +37,12 @@ export const revisionsTable: MergedTable<RevisionColumns> = {
   // Old pages have the long histories, so each doubling of the id gets 16 partitions.
   partitionOf: (id) =>
     rangeOfWidth(id, 2 ** Math.min(18, Math.max(10, 27 - Math.clz32(Math.min(id, 2 ** 30))))),
-  preference: ['main_links IS NULL'],
+  preference: ['main_links IS NULL', 'content_hash IS NULL'],
+  kind: {
+    of: `if(word_count IS NULL, 'xml', 'snap')`,
+    message: (wiki) =>
+      `The wiki "${wiki}" would hold both SNAP's fingerprints and a dump's SHA-1s, which cannot be compared.\n` +
+      'Nothing was overwritten. Give each its own name with --wiki, or leave that flag out.',
+  },
   rowGroupRows: 65_536,
 };

@@ -22,6 +22,7 @@ export function stepContext(stage, lake, overrides = {}) {
     lake,
     signal,
     requests: { count: 0 },
+    report: () => {},
     inThread: async (job) => structuredClone(await stage.work(thread, structuredClone(job))),
     sampleApi: () => Promise.reject(new Error('This test has no sample API')),
     ...overrides,
@@ -44,22 +45,26 @@ export async function driveStage(stage, lake, input, options = {}) {
   const tally = { units: 0, reused: 0, size: 0, bytes: 0, rows: 0, rejected: 0, requests: 0 };
   const add = (more) => Object.entries(more).forEach(([name, value]) => (tally[name] += value));
 
-  const plan = await step('plan', input);
-  let cursor = null;
-  let done = 0;
-  for (let page = { next: 0, last: false }; !page.last;) {
-    page = await step('list', plan.id, page.next);
-    add(page.tally);
-    const queue = [...page.units];
-    while (queue.length > 0) {
-      const unit = await step('run', plan.id, queue.splice(pick(queue), 1)[0]);
-      queue.unshift(...(unit.rest ?? []));
-      add(unit.tally);
-      const upTo = Math.min(page.next, ...queue.map(({ index }) => index));
-      if (++done % publishEvery === 0) cursor = await step('publish', plan.id, upTo, cursor);
+  for (;;) {
+    const plan = await step('plan', input);
+    let cursor = null;
+    let done = 0;
+    let page = { next: 0, last: false };
+    while (!page.last) {
+      page = await step('list', plan.id, page.next);
+      add(page.tally);
+      const queue = [...page.units];
+      while (queue.length > 0) {
+        const unit = await step('run', plan.id, queue.splice(pick(queue), 1)[0]);
+        queue.unshift(...(unit.rest ?? []));
+        add(unit.tally);
+        const upTo = Math.min(page.next, ...queue.map(({ index }) => index));
+        if (++done % publishEvery === 0) cursor = await step('publish', plan.id, upTo, cursor);
+      }
     }
+    if (!plan.isPrelude) return step('finish', plan.id, tally, cursor);
+    await step('publish', plan.id, page.next, cursor);
   }
-  return step('finish', plan.id, tally, cursor);
 }
 
 /** A query's rows as objects, over the views of `threadmill query`. */

@@ -3,9 +3,10 @@ import { collectionName, count, inputPaths, period, periodInOrder } from '../fie
 
 export const soEtlInput = z
   .strictObject({
-    input: inputPaths('CSV exports of posts, plain or bzip2'),
+    input: inputPaths('CSV exports, .7z dumps, Posts.xml or Users.xml'),
     site: collectionName.optional().meta({
-      description: "the name to store them under (default: the host in the folder's name, else unnamed)",
+      description:
+        "the name to store them under (default: the host in the archive's or folder's name, else unnamed)",
       value: 'name',
     }),
     dateOrder: z
@@ -13,7 +14,7 @@ export const soEtlInput = z
       .optional()
       .describe('for files in which no date shows how to read 01/02/2024'),
   })
-  .describe('Load Stack Exchange posts into so/posts');
+  .describe('Load Stack Exchange posts into so/posts, and users into so/users');
 
 export const siteToAnalyse = collectionName
   .optional()

@@ -1,15 +1,20 @@
 import { z } from 'zod';
 import { count, period, periodInOrder } from '../fields.js';
 import { siteToAnalyse } from '../so/input.js';
+import { wikiToAnalyse } from '../wiki/input.js';
 
 /** The answer passes through Temporal, whose payloads end at 2 MB. */
 const MOST_TERMS = 20_000;
 
 export const tfidfInput = z
   .strictObject({
-    source: z.enum(['so']).default('so').describe('whose text to weigh'),
+    source: z.enum(['so', 'hn', 'wiki']).default('so').describe('posts, Hacker News items or edit comments'),
     site: siteToAnalyse,
-    topUsers: count(MOST_TERMS).default(10).describe('how many users, by total score'),
+    wiki: wikiToAnalyse,
+    topUsers: count(MOST_TERMS)
+      .optional()
+      .describe('how many users, by score, points or edits (default: 10)'),
+    all: z.boolean().default(false).describe('cover every user, and leave the terms in text/tfidf'),
     terms: count(MOST_TERMS).default(10).describe('how many terms for each'),
     weighting: z.enum(['classic', 'sklearn']).default('classic').describe('the formula'),
     stopWords: z.array(z.string()).max(20_000).optional().meta({
@@ -20,8 +25,17 @@ export const tfidfInput = z
     ...period,
   })
   .check(periodInOrder)
-  .refine(({ topUsers, terms }) => topUsers * terms <= MOST_TERMS, {
-    path: ['terms'],
-    error: `users times terms may be ${MOST_TERMS} at most`,
+  .refine(({ all, topUsers }) => !all || topUsers === undefined, 'give either --all or --top-users')
+  .refine(({ source, site }) => !site || source === 'so', {
+    path: ['site'],
+    error: 'it goes with --source so',
   })
-  .describe("Find each top user's most telling terms");
+  .refine(({ source, wiki }) => !wiki || source === 'wiki', {
+    path: ['wiki'],
+    error: 'it goes with --source wiki',
+  })
+  .refine(({ all, topUsers = 10, terms }) => all || topUsers * terms <= MOST_TERMS, {
+    path: ['terms'],
+    error: `users times terms may be ${MOST_TERMS} at most, unless you use --all`,
+  })
+  .describe("Find each user's most telling terms");

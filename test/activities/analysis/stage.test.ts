@@ -44,7 +44,14 @@ describe('an analysis', () => {
       ['so/posts/unnamed/0000000000-0000499999.parquet'],
     );
     assert.deepEqual(tables, ['mentions', 'top_posts', 'top_users']);
-    assert.deepEqual(population, { collection: 'unnamed', rows: 1, users: 1, first: null, last: null });
+    assert.deepEqual(population, {
+      collection: 'unnamed',
+      noun: 'post',
+      rows: 1,
+      users: 1,
+      first: null,
+      last: null,
+    });
     assert.deepEqual(result.population, population);
   });
 

@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { namesIn } from '../../../activities/lake/files.js';
 import { filesOf } from '../../../activities/lake/table.js';
 import { postsSource, soEtl } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
-import { snapSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { compress, history } from '../io/bzip2/support.js';
 import {
@@ -39,7 +38,7 @@ describe('loading files', () => {
     ['CSV', postsSource, CSV_DOCUMENTS, 'SELECT id, body AS text FROM so_posts ORDER BY id'],
     [
       'SNAP',
-      snapSource,
+      revisionsSource,
       SNAP_DOCUMENTS,
       'SELECT rev_id AS id, comment AS text FROM wiki_revisions ORDER BY id',
     ],
@@ -211,7 +210,7 @@ describe('loading files', () => {
   it('lists what it skips in a folder, and lets a log there grow', async () => {
     const folder = dirname(file(posts([1]), 'a.csv'));
     write(folder, 'empty.csv', '');
-    write(folder, 'posts.gz', gzipSync(posts([2])));
+    write(folder, 'posts.zip', 'PK\x03\x04');
     const around = (_name, call) => (appendFileSync(join(folder, 'run.log'), 'working\n'), call());
     const { written, skipped } = await driveStage(soEtl, temp.lake(), { input: [folder] }, { around });
     assert.equal(written, 1);
@@ -219,7 +218,7 @@ describe('loading files', () => {
       skipped.map(({ path, reason }) => `${basename(path)}: ${reason}`),
       [
         'empty.csv: it is empty',
-        'posts.gz: it is in gzip format',
+        'posts.zip: it is in zip or Excel format',
         'run.log: it has no header with Id and other columns of posts',
       ],
     );
@@ -272,7 +271,7 @@ describe('loading files', () => {
     };
     for (let run = 0; run < 2; run++)
       await assert.rejects(
-        driveStage(inUnits(snapSource, 4), lake, { input }, { around }),
+        driveStage(inUnits(revisionsSource, 4), lake, { input }, { around }),
         userError(input[0], /byte [\d,]+/),
       );
     assert.ok(reused >= 2);

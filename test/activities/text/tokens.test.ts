@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { countTerms, wholeWordTest } from '../../../activities/text/tokens.js';
+import { wholeWordTest } from '../../../activities/text/tokens.js';
+import { Vocabulary } from '../../../activities/text/vocabulary.js';
 
 describe('terms', () => {
   for (const [text, expected] of [
@@ -11,9 +12,13 @@ describe('terms', () => {
     ['Café cafe\u0301', 'café café'],
   ]) {
     it(`of ${text}`, () => {
-      const counts = new Map();
-      countTerms(text, new Set(['the']), counts);
-      assert.equal([...counts].flatMap(([term, n]) => Array(n).fill(term)).join(' '), expected);
+      const vocabulary = new Vocabulary(new Set(['the']));
+      vocabulary.add(text);
+      const pairs = vocabulary.endDocument();
+      assert.equal(
+        vocabulary.terms.flatMap((term, id) => Array(pairs[2 * id + 1]).fill(term)).join(' '),
+        expected,
+      );
     });
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { snapSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
 import { describeSamples, sample } from '../../support/samples.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, inUnits, snap, userError, write } from '../ingest/support.js';
@@ -107,7 +107,8 @@ describe('wikiParse', () => {
     for (const [text, reason] of [
       ['', 'it is empty'],
       [compress(''), 'it is empty'],
-      ['<mediawiki>', 'no SNAP REVISION line'],
+      ['<posts>', 'no SNAP REVISION line'],
+      ['<mediawiki>', '--wiki NAME'],
     ])
       await assert.rejects(load(temp.lake(), text), userError('history.txt', reason));
   });
@@ -117,7 +118,7 @@ describe('wikiParse', () => {
     for (const [form, stage, pack] of [
       ['as it is', wikiParse, (bytes) => bytes],
       ['through bzip2 -1', wikiParse, compress],
-      ['through bzip2 -1, in nine units', inUnits(snapSource, 9), compress],
+      ['through bzip2 -1, in nine units', inUnits(revisionsSource, 9), compress],
     ]) {
       it(`gives the reference figures ${form}`, async () => {
         const expected = JSON.parse(readFileSync(sample('wiki/expected.json'), 'utf8')).files[NAME];

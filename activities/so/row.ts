@@ -1,18 +1,11 @@
 import { BadRecord, quoted } from '../io/errors.js';
-import type { Row } from '../lake/table.js';
+import type { Columns, Row } from '../lake/table.js';
 import { parseDate, type DateOrder } from './dates.js';
 import { postsTable, type PostColumns } from './table.js';
 
 export type PostColumn = keyof PostColumns;
 
 const simplified = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
-
-const BY_NAME = new Map(
-  Object.keys(postsTable.columns).map((column) => [simplified(column), column as PostColumn]),
-);
-
-/** `OwnerUserId`, `owner_user_id` and `Owner User ID` are one column. */
-export const columnNamed = (name: string): PostColumn | undefined => BY_NAME.get(simplified(name));
 
 /** Spreadsheets group thousands, and pandas writes `5.0` in a column that has gaps. */
 const DRESSED_INTEGER =
@@ -37,7 +30,7 @@ function parseInteger(text: string): number {
 const parseTags = (text: string): string => text.replace(/[<>|\s]+/g, ' ').trim();
 
 function parseValue(
-  type: PostColumns[PostColumn],
+  type: Columns[string],
   raw: string,
   order: DateOrder | undefined,
 ): string | number | null {
@@ -48,20 +41,48 @@ function parseValue(
   return type === 'time' ? parseDate(text, order) : parseInteger(text);
 }
 
+/** Names remembered with their columns. A damaged file could hold any number. */
+const NAMES_KEPT = 1000;
+
+/** Makes rows of a table from text fields, as both CSV and XML give them. */
+export class RowMaker<C extends Columns> {
+  private readonly byName = new Map<string, keyof C & string>();
+  private readonly seen = new Map<string, (keyof C & string) | undefined>();
+
+  constructor(private readonly columns: C) {
+    for (const column of Object.keys(columns)) this.byName.set(simplified(column), column);
+  }
+
+  /** `OwnerUserId`, `owner_user_id` and `Owner User ID` are one column. */
+  columnNamed(name: string): (keyof C & string) | undefined {
+    if (this.seen.has(name)) return this.seen.get(name);
+    const column = this.byName.get(simplified(name));
+    if (this.seen.size < NAMES_KEPT && name.length < 40) this.seen.set(name, column);
+    return column;
+  }
+
+  set(row: Row<C>, column: keyof C & string, text: string, order?: DateOrder): void {
+    try {
+      if (text) (row as Record<string, unknown>)[column] = parseValue(this.columns[column]!, text, order);
+    } catch (error) {
+      throw error instanceof BadRecord ? new BadRecord(`${column}: ${error.message}`) : error;
+    }
+  }
+}
+
+export const postMaker = new RowMaker(postsTable.columns);
+
+export const columnNamed = (name: string): PostColumn | undefined => postMaker.columnNamed(name);
+
 /** Makes a post of its fields, `columns` saying which is which. */
 export function toPost(
   columns: (PostColumn | null)[],
   fields: string[],
   order: DateOrder | undefined,
 ): Row<PostColumns> {
-  const post: Record<string, string | number | null> = {};
-  for (const [i, column] of columns.entries()) {
-    try {
-      if (column && fields[i]) post[column] = parseValue(postsTable.columns[column], fields[i], order);
-    } catch (error) {
-      throw error instanceof BadRecord ? new BadRecord(`${column}: ${error.message}`) : error;
-    }
-  }
+  const post: Row<PostColumns> = {};
+  for (const [i, column] of columns.entries())
+    if (column) postMaker.set(post, column, fields[i] ?? '', order);
   if (typeof post.id !== 'number' || post.id < 0) throw new BadRecord('the post has no id');
   return post;
 }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { BadRecord } from '../../../activities/io/errors.js';
-import { toPost } from '../../../activities/so/post.js';
+import { toPost } from '../../../activities/so/row.js';
 
 const valueOf = (column, text, order?) => toPost(['id', column], ['1', text], order)[column];
 

@@ -1,0 +1,49 @@
+import type { AnalysisFolder } from '../lake/analyses.js';
+import type { Sql } from '../lake/duckdb.js';
+import type { Lake } from '../lake/lake.js';
+import type { Table } from '../lake/table.js';
+
+/** What an analysis reads, and all options that shape its answer. */
+export interface Scope<Options> {
+  table: Table;
+  /** The site or wiki, or '' for a table that has none. */
+  collection: string;
+  /** Other tables of the same collection that the answer depends on. */
+  also?: Table[];
+  options: Options;
+}
+
+export interface AnalysisJob<Options, Shared> {
+  lake: Lake;
+  sql: Sql;
+  folder: AnalysisFolder;
+  /** SQL for the collection's rows. In a phase that goes by partitions, those of the unit's partitions. */
+  rows: string;
+  options: Options;
+  shared: Shared;
+}
+
+/** Units that run in parallel, in threads, once all earlier phases are done. */
+export interface Phase<Options, Shared> {
+  /** Shown as progress, such as `counting terms`. */
+  name: string;
+  /** How many units. Without it, there is one for each partition or group of small ones. */
+  units?(shared: Shared): number;
+  /** Saves one unit's parts and tables, and returns how many rows it handled. It may run twice. */
+  run(job: AnalysisJob<Options, Shared> & { index: number; checkCancelled(): void }): Promise<number>;
+}
+
+/** An analysis of one collection: phases of units, then a query over what they saved. */
+export interface Analysis<Input, Options, Shared, Result> {
+  name: string;
+  /** Raise it when the same rows would give another answer, so that stored answers are not reused. */
+  version: number;
+  scope(lake: Lake, input: Input): Scope<Options>;
+  /** Finds, as plain JSON, what every unit must know about the whole. `bytes` is the collection's size on disk. */
+  prepare(job: { sql: Sql; rows: string; options: Options; bytes: number }): Promise<Shared>;
+  phases: Phase<Options, Shared>[];
+  /** The result passes through Temporal, so it must stay small. Rows go into result tables. */
+  answer(job: AnalysisJob<Options, Shared>): Promise<Result>;
+  /** Puts result tables into the lake's own tables. Also runs when a stored answer is reused. */
+  install?(folder: AnalysisFolder, options: Options): Promise<void>;
+}

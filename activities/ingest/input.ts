@@ -1,0 +1,101 @@
+import type { ByteFile, ByteRange, Chunk, Codec, Seam } from '../io/codec.js';
+import { codecs, sliceOf, type FileStamp } from '../io/file.js';
+import { firstJoint, type Joint, type RangeOfFile } from '../io/records.js';
+import type { Origin } from '../io/stream.js';
+import type { Layout } from './source.js';
+
+/** The units of a solid bzip2 stream that one member lies in. */
+export interface Stretch {
+  /** The first one's place in the stream, and the state that it starts from. */
+  first: number;
+  seam: Seam;
+  /** Where each one's decoded bytes start, counted from the member's start. */
+  offsets: number[];
+}
+
+/** A file, or a member of an archive, in a plan. */
+export interface PlannedFile extends FileStamp {
+  /** Stays the same while the content, the units and the layout do, wherever the file is moved. */
+  id: string;
+  name: string;
+  origin: Origin;
+  layout: Layout;
+  /** Absent for a stream: an input that can only be decoded from its start. */
+  unitBytes?: number;
+  stretch?: Stretch;
+}
+
+export interface PlannedUnit {
+  file: PlannedFile;
+  index: number;
+}
+
+export const MOST_STREAM_UNIT_BYTES = 32 << 20;
+const STREAM_UNITS_A_SIZE = 4;
+const GROWING_STREAM_UNITS = 5 * STREAM_UNITS_A_SIZE;
+
+export const isStream = (file: PlannedFile): boolean => file.unitBytes === undefined;
+
+export const packedBytes = ({ origin: { slice }, size }: Pick<PlannedFile, 'origin' | 'size'>): number =>
+  slice ? slice.end - slice.start : size;
+
+/** The activities that read it. One reads all of a stream, and makes units of it as it goes. */
+export const activityCount = (file: PlannedFile): number =>
+  isStream(file) ? 1 : (file.stretch?.offsets.length ?? Math.ceil(packedBytes(file) / file.unitBytes!));
+
+/** A stream's length is unknown, so its units start at 1 MiB and grow. */
+function streamOffset(index: number): number {
+  let offset = Math.max(0, index - GROWING_STREAM_UNITS) * MOST_STREAM_UNIT_BYTES;
+  for (let i = 0; i < Math.min(index, GROWING_STREAM_UNITS); i++)
+    offset += 2 ** (20 + Math.floor(i / STREAM_UNITS_A_SIZE));
+  return offset;
+}
+
+/** A unit's packed bytes, or for a stream its decoded ones. */
+export function rangeOf({ file, index }: PlannedUnit): ByteRange {
+  if (isStream(file)) return { start: streamOffset(index), end: streamOffset(index + 1) };
+  const start = ((file.stretch?.first ?? 0) + index) * file.unitBytes!;
+  return { start, end: Math.min(packedBytes(file), start + file.unitBytes!) };
+}
+
+/** The share of the plan's size that an activity covers. */
+export function workOf(unit: PlannedUnit): number {
+  const { start, end } = rangeOf(unit);
+  return isStream(unit.file) ? packedBytes(unit.file) : end - start;
+}
+
+export const codecOf = (file: PlannedFile): Codec =>
+  file.origin.packing === 'bzip2' && !isStream(file) ? codecs.bzip2 : codecs.plain;
+
+export function startOf({ layout, stretch }: PlannedFile): Joint {
+  if (!stretch) return firstJoint(layout.headerBytes);
+  const offset = stretch.offsets[0]!;
+  return { seam: stretch.seam, offset, skip: layout.headerBytes - offset };
+}
+
+/** Ends the decoded bytes after `limit`, but still walks the range's own blocks, so that its span is whole. */
+function* upTo(chunks: Iterator<Chunk, void>, limit: number): Generator<Chunk, void> {
+  for (let left = limit, next; !(next = chunks.next()).done; left -= next.value.bytes.length) {
+    if (left > 0) yield { ...next.value, bytes: next.value.bytes.subarray(0, left) };
+    else if (!next.value.owned) return;
+  }
+}
+
+/** Where a unit's bytes are in `bytes`: the file on disk, or for a stream what has been decoded. */
+export function locate(bytes: ByteFile, unit: PlannedUnit): RangeOfFile {
+  const { name, origin, stretch } = unit.file;
+  const file = {
+    ...(isStream(unit.file) || !origin.slice ? bytes : sliceOf(bytes, origin.slice)),
+    path: name,
+  };
+  const [codec, range] = [codecOf(unit.file), rangeOf(unit)];
+  if (!stretch) return { file, codec, range };
+  const read: Codec['read'] = (...args) => {
+    const reader = codec.read(...args);
+    return {
+      chunks: upTo(reader.chunks, origin.member!.size - stretch.offsets[unit.index]!),
+      span: () => reader.span(),
+    };
+  };
+  return { file, codec: { ...codec, read }, range };
+}

@@ -1,0 +1,74 @@
+import { InputChanged, PassingFault } from '../io/errors.js';
+import { isWorthPublishing, publish } from '../lake/publish.js';
+import type { MergedTable } from '../lake/table.js';
+import type { StepContext } from '../stage.js';
+import { isStream } from './input.js';
+import { activitiesOf, type FilePlan } from './plan.js';
+import { Receipts, type FileReceipt } from './receipts.js';
+import { saveSizes } from './sizing.js';
+import type { FileSource } from './source.js';
+import { stitch, UNSTITCHED, type Confirmed, type Stitched } from './stitch.js';
+import { readStream } from './stream.js';
+import type { ReadJob } from './unit.js';
+
+/** Stitches a plan's finished units and publishes them, a round at a time. */
+export class Rounds {
+  private readonly receipts: Receipts;
+
+  constructor(
+    private readonly context: StepContext<ReadJob>,
+    private readonly source: FileSource<never>,
+    private readonly plan: FilePlan,
+  ) {
+    this.receipts = new Receipts(context.lake, source);
+  }
+
+  /** Publishes the activities from `from` up to `upTo`, unless that is less than `leastBytes` or than it would rewrite. */
+  async publish(from: Stitched, upTo: number, leastBytes?: number): Promise<Stitched | undefined> {
+    const { lake, signal } = this.context;
+    const { confirmed, stitched } = await this.stitch(from, upTo);
+    const byTable = new Map<MergedTable, Confirmed[]>([[this.source.table, []]]);
+    for (const unit of confirmed)
+      (byTable.get(unit.table) ?? byTable.set(unit.table, []).get(unit.table)!).push(unit);
+    if (
+      leastBytes !== undefined &&
+      ![...byTable].some(([table, units]) => isWorthPublishing(lake, table, units, leastBytes))
+    )
+      return undefined;
+
+    // A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile.
+    const earlier = await this.receipts.ofActivities(activitiesOf(this.plan, 0, from.next));
+    if (earlier.includes(undefined)) throw new InputChanged(lake.path(this.source.table.name));
+    for (const [table, units] of byTable) await publish(lake, table, units, signal);
+    return stitched;
+  }
+
+  /** Ends a sizing pass. */
+  async saveSizes(): Promise<void> {
+    const { confirmed } = await this.stitch(UNSTITCHED, Infinity);
+    for (const stream of this.plan.files) {
+      const starts = confirmed.filter((unit) => unit.input === stream.id).map((unit) => unit.start);
+      await saveSizes(this.context.lake, this.source.table, stream, starts);
+    }
+  }
+
+  private stitch(from: Stitched, upTo: number): ReturnType<typeof stitch> {
+    const { context, receipts } = this;
+    const vanished = new PassingFault('Staged rows vanished while they were being published');
+    return stitch(
+      {
+        receipts,
+        reread: (unit, joint) =>
+          isStream(unit.file)
+            ? Promise.reject(vanished)
+            : (context.inThread({ ...unit, joint }) as Promise<FileReceipt>),
+        async restream(activity) {
+          await readStream(context, receipts, activity.file);
+          return (await receipts.ofActivities([activity]))[0] ?? Promise.reject(vanished);
+        },
+      },
+      activitiesOf(this.plan, from.next, upTo),
+      from,
+    );
+  }
+}

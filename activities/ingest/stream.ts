@@ -1,0 +1,126 @@
+// gzip, xz and LZMA can only be decoded from their start. One activity does that, and hands units to the threads.
+import { availableParallelism } from 'node:os';
+import { withFile } from '../io/file.js';
+import type { Decoded } from '../io/memory.js';
+import { textOf } from '../io/stream.js';
+import type { StepContext } from '../stage.js';
+import { MOST_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
+import type { FileReceipt, Receipts } from './receipts.js';
+import { jointAfter, tallyOf } from './stitch.js';
+import type { ReadJob } from './unit.js';
+
+const UNITS_AHEAD = Math.min(availableParallelism(), 6);
+
+/** Cuts a stream into its units' bytes, and keeps those that are still needed. */
+class Segments {
+  private readonly held = new Map<number, Uint8Array>();
+  /** Reused, since shared memory is freed only once every thread has collected its garbage. */
+  private readonly spare: SharedArrayBuffer[] = [];
+  private rest: Uint8Array = new Uint8Array();
+  private count = 0;
+  private ended = false;
+
+  constructor(
+    private readonly file: PlannedFile,
+    private readonly chunks: AsyncIterator<Buffer>,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Decodes as far as unit `index`, and says whether there is one. */
+  async reach(index: number): Promise<boolean> {
+    while (this.count <= index && !this.ended) {
+      const { start, end } = rangeOf({ file: this.file, index: this.count });
+      const segment = new Uint8Array(
+        this.spare.pop() ?? new SharedArrayBuffer(MOST_STREAM_UNIT_BYTES),
+        0,
+        end - start,
+      );
+      let length = 0;
+      while (length < segment.length && (await this.hasMore())) {
+        const part = this.rest.subarray(0, segment.length - length);
+        segment.set(part, length);
+        length += part.length;
+        this.rest = this.rest.subarray(part.length);
+      }
+      if (length > 0 || this.count === 0) this.held.set(this.count++, segment.subarray(0, length));
+      await this.hasMore();
+    }
+    return index < this.count;
+  }
+
+  /** Unit `index` and up to `extra` after it. */
+  async window(index: number, extra: number): Promise<Decoded> {
+    await this.reach(index + extra);
+    const end = Math.min(this.count, index + extra + 1);
+    const segments = Array.from({ length: end - index }, (_, i) => this.held.get(index + i)!);
+    return {
+      start: rangeOf({ file: this.file, index }).start,
+      segments,
+      isLast: this.ended && end === this.count,
+    };
+  }
+
+  release(index: number): void {
+    this.spare.push(this.held.get(index)!.buffer as SharedArrayBuffer);
+    this.held.delete(index);
+  }
+
+  private async hasMore(): Promise<boolean> {
+    while (this.rest.length === 0 && !this.ended) {
+      this.signal.throwIfAborted();
+      const next = await this.chunks.next();
+      if (next.done) this.ended = true;
+      else this.rest = next.value;
+    }
+    return !this.ended;
+  }
+}
+
+/** Reads a stream into units. After a crash it decodes from the start, but parses and writes only what is missing. */
+export function readStream(
+  context: StepContext<ReadJob>,
+  receipts: Receipts,
+  file: PlannedFile,
+): Promise<ReturnType<typeof tallyOf>> {
+  return withFile(file, async (bytes) => {
+    const tally = tallyOf([], 0, false);
+    const chunks = textOf(bytes, file.origin, (size) => context.report(Object.assign(tally, { size })));
+    const segments = new Segments(file, chunks, context.signal);
+    const read = (job: ReadJob): Promise<FileReceipt | null> =>
+      context.inThread(job) as Promise<FileReceipt | null>;
+    const ahead: { receipt: Promise<FileReceipt | null>; isReused: boolean }[] = [];
+    let joint = startOf(file);
+    let index = 0;
+    try {
+      for (; await segments.reach(index); index++) {
+        for (
+          let next;
+          ahead.length <= UNITS_AHEAD && (await segments.reach((next = index + ahead.length)));
+        ) {
+          const unit = { file, index: next };
+          const [done] = await receipts.ofUnits([unit]);
+          const receipt = done
+            ? Promise.resolve(done)
+            : read({ ...unit, decoded: await segments.window(next, 1) });
+          // Awaited in its turn, and until then no failure of the process.
+          receipt.catch(() => {});
+          ahead.push({ receipt, isReused: done !== undefined });
+        }
+        const unit = { file, index };
+        const first = ahead.shift()!;
+        let receipt = await first.receipt;
+        for (let extra = 1; !receipt || !jointAfter(unit, joint, receipt); extra *= 2) {
+          receipt = await read({ ...unit, joint, decoded: await segments.window(index, extra) });
+        }
+        joint = jointAfter(unit, joint, receipt)!;
+        segments.release(index);
+        for (const [name, value] of Object.entries(tallyOf([receipt], 0, first.isReused)))
+          tally[name as keyof typeof tally] += value;
+      }
+    } finally {
+      await Promise.allSettled([chunks.return(undefined), ...ahead.map((unit) => unit.receipt)]);
+    }
+    await receipts.markWhole(file, index);
+    return tally;
+  });
+}

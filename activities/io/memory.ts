@@ -1,0 +1,32 @@
+import type { ByteFile } from './codec.js';
+
+/** A stretch of a stream's decoded bytes, in memory that threads share. */
+export interface Decoded {
+  start: number;
+  segments: Uint8Array[];
+  /** True if the stream ends with the last segment. */
+  isLast: boolean;
+}
+
+/** A reader wants bytes past those that it was given. */
+export class OutOfBytes extends Error {}
+
+export function inMemory({ start, segments, isLast }: Decoded): ByteFile {
+  const end = segments.reduce((sum, segment) => sum + segment.length, start);
+  return {
+    path: '',
+    size: isLast ? end : Infinity,
+    read(into, position) {
+      if (position >= end && !isLast) throw new OutOfBytes();
+      let length = 0;
+      let from = position - start;
+      for (const segment of segments) {
+        const part = segment.subarray(Math.max(0, from), Math.max(0, from + into.length));
+        into.set(part, length);
+        length += part.length;
+        from -= segment.length;
+      }
+      return length;
+    },
+  };
+}

@@ -1,0 +1,154 @@
+// Text is dealt into buckets by user, and terms into buckets by hash, so no unit holds more than a bucket of either.
+import type { Phase } from '../analysis/analysis.js';
+import type { Period } from '../analysis/population.js';
+import { isAmong, literal } from '../lake/sql.js';
+import type { Corpus } from './corpus.js';
+import { ENGLISH_STOP_WORDS } from './stop-words.js';
+import { tfidfTable } from './table.js';
+import { foldCase } from './tokens.js';
+import { Vocabulary } from './vocabulary.js';
+import { FORMULAS, topTerms, type Weighting } from './weights.js';
+
+export type SourceName = 'so' | 'hn' | 'wiki';
+export type Corpora = Record<SourceName, Corpus>;
+
+export interface Settings extends Period {
+  source: SourceName;
+  collection: string;
+  /** Absent for all users. */
+  topUsers?: number;
+  terms: number;
+  weighting: Weighting;
+  stopWords?: string[];
+}
+
+export interface Documents {
+  count: number;
+  buckets: number;
+  /** In rank order. Absent for all users. */
+  keys?: string[];
+}
+
+const termBuckets = ({ buckets }: Documents): number => Math.ceil(buckets / 4);
+
+/** SQL for the rows that make up the documents. */
+export function chosenRows(corpus: Corpus, rows: string, period: Period, keys: string[] | undefined): string {
+  const chosen = keys ? isAmong('_user::VARCHAR', keys) : 'true';
+  return `(FROM (${corpus.select(rows, period)}) WHERE ${chosen})`;
+}
+
+const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
+  name: 'gathering text',
+  run({ sql, folder, rows, options, shared, index }) {
+    const corpus = corpora[options.source];
+    const text = `
+      SELECT hash(_user) % ${shared.buckets} AS bucket, _user::VARCHAR AS key, ${corpus.textColumns.join(', ')}
+      FROM ${chosenRows(corpus, rows, options, shared.keys)} ORDER BY bucket`;
+    return folder.savePart(sql, 'text', text, index);
+  },
+});
+
+const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
+  name: 'counting terms',
+  units: (shared) => shared.buckets,
+  async run({ sql, folder, options, shared, index, checkCancelled }) {
+    const corpus = corpora[options.source];
+    const vocabulary = new Vocabulary(new Set((options.stopWords ?? ENGLISH_STOP_WORDS).map(foldCase)));
+    const text = `SELECT * EXCLUDE (bucket) FROM ${folder.part('text')} WHERE bucket = ${index} ORDER BY key`;
+    let rows = 0;
+    await folder.collect(
+      { key: 'text', pairs: 'bytes' },
+      async (add) => {
+        let current: string | undefined;
+        const endDocument = (): void =>
+          add({ key: current, pairs: new Uint8Array(vocabulary.endDocument().buffer) });
+        for await (const batch of sql.batches<[string, ...(string | null)[]]>(text)) {
+          checkCancelled();
+          for (const [key, ...values] of batch) {
+            if (current !== undefined && key !== current) endDocument();
+            current = key;
+            vocabulary.add(corpus.text(values));
+          }
+          rows += batch.length;
+        }
+        if (current !== undefined) endDocument();
+      },
+      (output, query) => folder.savePart(output, 'documents', query, index),
+    );
+    await folder.collect(
+      { id: 'integer', term: 'text', df: 'integer' },
+      (add) => vocabulary.terms.forEach((term, id) => add({ id, term, df: vocabulary.documentCounts[id] })),
+      (output, query) => {
+        const dealt = `SELECT hash(term) % ${termBuckets(shared)} AS term_bucket, ${index} AS bucket, * FROM (${query}) ORDER BY 1`;
+        return folder.savePart(output, 'terms', dealt, index);
+      },
+    );
+    return rows;
+  },
+});
+
+const sumFrequencies: Phase<Settings, Documents> = {
+  name: 'counting documents',
+  units: termBuckets,
+  run({ sql, folder, index }) {
+    const summed = `
+      WITH terms AS NOT MATERIALIZED (FROM ${folder.part('terms')} WHERE term_bucket = ${index})
+      SELECT bucket, id, total AS df, bucket = first_bucket AS is_first
+      FROM terms JOIN (SELECT term, sum(df)::BIGINT AS total, min(bucket) AS first_bucket FROM terms GROUP BY term) USING (term)
+      ORDER BY bucket`;
+    return folder.savePart(sql, 'frequencies', summed, index);
+  },
+};
+
+const score: Phase<Settings, Documents> = {
+  name: 'scoring',
+  units: (shared) => shared.buckets,
+  async run({ sql, folder, options, shared, index, checkCancelled }) {
+    const formula = FORMULAS[options.weighting];
+    const terms = folder.part('terms', index);
+    const [{ size }] = (await sql.all(`SELECT count(*) AS size FROM ${terms}`)) as [{ size: number }];
+    const facts = { idf: new Float64Array(size), order: new Uint32Array(size) };
+    let place = 0;
+    const sorted = `
+      SELECT id::INT, total::DOUBLE FROM ${terms}
+      JOIN (SELECT id, df AS total FROM ${folder.part('frequencies')} WHERE bucket = ${index}) USING (id) ORDER BY term`;
+    for await (const batch of sql.batches<[number, number]>(sorted)) {
+      for (const [id, df] of batch) {
+        facts.idf[id] = formula.idf(shared.count, df);
+        facts.order[id] = place++;
+      }
+    }
+
+    return folder.collect(
+      { key: 'text', id: 'integer', score: 'real', rank: 'integer' },
+      async (add) => {
+        for await (const batch of sql.batches<[string, Uint8Array]>(
+          `FROM ${folder.part('documents', index)}`,
+        )) {
+          checkCancelled();
+          for (const [key, bytes] of batch) {
+            // Copied, since a view needs its bytes aligned.
+            const pairs = new Uint32Array(new Uint8Array(bytes).buffer);
+            topTerms(pairs, facts, formula, options.terms).forEach((term, i) =>
+              add({ key, ...term, rank: i + 1 }),
+            );
+          }
+        }
+      },
+      (output, query) => {
+        const named = `
+          SELECT ${Object.keys(tfidfTable.columns).join(', ')}
+          FROM (SELECT ${literal(options.source)} AS source, ${literal(options.collection)} AS collection, * FROM (${query}))
+          JOIN ${terms} USING (id) ORDER BY key, rank`;
+        return folder.saveTable(output, 'tfidf', named, index);
+      },
+    );
+  },
+};
+
+export const tfidfPhases = (corpora: Corpora): Phase<Settings, Documents>[] => [
+  dealText(corpora),
+  countTerms(corpora),
+  sumFrequencies,
+  score,
+];

@@ -1,0 +1,19 @@
+import { chooseCollection } from '../analysis/collection.js';
+import { within } from '../analysis/population.js';
+import type { Corpus } from '../text/corpus.js';
+import { revisionsTable } from './table.js';
+
+/** Of `[[target|label]]`, a reader sees only the label. */
+const LINK_TARGET = /\[\[[^[\]|]*\|/g;
+
+/** Edit comments by editor, ranked by edits. */
+export const commentsCorpus: Corpus = {
+  table: revisionsTable,
+  noun: 'edit',
+  collection: (lake, { wiki }) => chooseCollection(lake, revisionsTable, wiki, 'wikiParse --input FILE'),
+  select: (rows, period) => `
+    SELECT *, user_name AS _user, 1 AS _weight, "timestamp" AS _time
+    FROM ${rows} WHERE user_name IS NOT NULL AND ${within('"timestamp"', period)}`,
+  textColumns: ['comment'],
+  text: ([comment]) => (comment ?? '').replace(LINK_TARGET, ' '),
+};

@@ -1,0 +1,55 @@
+import { BadRecord } from '../io/errors.js';
+import { isTag, LT, nextMarkup, readChildren, readTag, xmlText } from '../io/xml.js';
+
+const SITE_INFO = Buffer.from('<siteinfo');
+const WIKIMEDIA =
+  /^([a-z-]+)\.(?:m\.)?(wikipedia|wikimedia|wiktionary|wiki(?:books|news|quote|source|versity|voyage))\.org$/;
+
+export interface Site {
+  name?: string;
+  namespaces: Record<string, number>;
+}
+
+/** Old dumps have no database name, so it is made from the address as Wikimedia makes it. */
+function nameOf({ dbname, base = '', sitename }: Record<string, string | undefined>): string | undefined {
+  const host = URL.canParse(base) ? new URL(base).hostname : '';
+  const [, language, project = ''] = WIKIMEDIA.exec(host) ?? [];
+  const fromHost = language
+    ? language.replaceAll('-', '_') + project.replace(/^wiki[pm]edia$/, 'wiki')
+    : host;
+  return [dbname, fromHost, sitename]
+    .map((name) =>
+      name
+        ?.toLowerCase()
+        .replace(/[^\w.-]+/g, '-')
+        .slice(0, 100)
+        .replace(/^[\W_]+|[\W_]+$/g, ''),
+    )
+    .find(Boolean);
+}
+
+/** What a dump's `<siteinfo>` says. It is optional, and a damaged one says nothing. */
+export function siteOf(head: Buffer): Site {
+  const facts: Record<string, string> = {};
+  const namespaces: [string, number][] = [];
+  let at = head.indexOf(LT);
+  while (at >= 0 && !isTag(head, at, SITE_INFO)) at = nextMarkup(head, at);
+  if (at < 0) return { namespaces: {} };
+  try {
+    readChildren(head, at, head.length, (child) => {
+      if (['dbname', 'base', 'sitename'].includes(child.name))
+        facts[child.name] = xmlText(head, child.start, child.end).trim();
+      if (child.name !== 'namespaces') return;
+      readChildren(head, child.at, child.after, (namespace) =>
+        readTag(head, namespace.at, namespace.start, (attribute, start, end) => {
+          const key = Number(head.toString('latin1', start, end));
+          if (attribute === 'key' && key)
+            namespaces.push([xmlText(head, namespace.start, namespace.end), key]);
+        }),
+      );
+    });
+  } catch (error) {
+    if (!(error instanceof BadRecord)) throw error;
+  }
+  return { name: nameOf(facts), namespaces: Object.fromEntries(namespaces) };
+}
