@@ -78,7 +78,10 @@ async function* unpacked(
       }
     }
   }
-  if (packing === 'plain') return yield* packed();
+  if (packing === 'plain') {
+    yield* packed();
+    return;
+  }
   try {
     const decoder = await decoderFor(file.path, origin);
     pipeline(Readable.from(packed(), { highWaterMark: 1 }), decoder, () => {});

@@ -1,67 +1,129 @@
-import type { DuckDBAppender } from '@duckdb/node-api';
+import {
+  BLOB,
+  BOOLEAN,
+  DOUBLE,
+  DuckDBDataChunk,
+  VARCHAR,
+  type DuckDBAppender,
+  type DuckDBType,
+} from '@duckdb/node-api';
+import duckdb from '@duckdb/node-bindings';
 import type { Sql } from './duckdb.js';
 import { identifier } from './sql.js';
-import type { Columns, Row } from './table.js';
+import { SQL_TYPES, type Columns, type Row } from './table.js';
 
-/** How each type is held while rows are added, and turned into its stored form. Doubles spare a BigInt a value. */
-const HELD: Record<Columns[string], [type: string, stored: (column: string) => string]> = {
-  integer: ['DOUBLE', (column) => `${column}::BIGINT`],
-  real: ['DOUBLE', (column) => column],
-  boolean: ['BOOLEAN', (column) => column],
-  text: ['VARCHAR', (column) => column],
-  time: ['DOUBLE', (column) => `epoch_ms(${column}::BIGINT)`],
-  words: ['VARCHAR', (column) => `if(${column} = '', [], string_split(${column}, ' '))`],
-  bytes: ['BLOB', (column) => column],
-  day: ['DOUBLE', (column) => `epoch_ms(${column}::BIGINT)::DATE`],
-  integers: ['VARCHAR', (column) => `if(${column} = '', [], string_split(${column}, ' '))::BIGINT[]`],
+const CHUNK_ROWS = duckdb.vector_size();
+
+const asList = (column: string): string => `if(${column} = '', [], string_split(${column}, ' '))`;
+
+/** How each type is held while rows are added, and what turns that into its stored form. Doubles spare a BigInt a value. */
+const HELD: Record<Columns[string], [type: DuckDBType, convert?: (column: string) => string]> = {
+  integer: [DOUBLE],
+  real: [DOUBLE],
+  boolean: [BOOLEAN],
+  text: [VARCHAR],
+  bytes: [BLOB],
+  time: [DOUBLE, (column) => `epoch_ms(${column}::BIGINT)`],
+  day: [DOUBLE, (column) => `epoch_ms(${column}::BIGINT)`],
+  words: [VARCHAR, asList],
+  integers: [VARCHAR, asList],
 };
+
+/** One column of the chunk in hand. Numbers and nulls reach DuckDB in one call a chunk, not one a value. */
+class Column {
+  private readonly present = new Uint8Array(CHUNK_ROWS / 8);
+  private readonly numbers?: Float64Array<ArrayBuffer> | Uint8Array<ArrayBuffer>;
+  /** False while it has held only nulls. */
+  isUsed = false;
+
+  constructor(
+    readonly name: string,
+    readonly type: Columns[string],
+    private readonly vector: duckdb.Vector,
+  ) {
+    const [held] = HELD[type];
+    if (held === DOUBLE) this.numbers = new Float64Array(CHUNK_ROWS);
+    if (held === BOOLEAN) this.numbers = new Uint8Array(CHUNK_ROWS);
+  }
+
+  set(row: number, value: unknown): void {
+    this.isUsed = true;
+    this.present[row >> 3]! |= 1 << (row & 7);
+    if (this.numbers) this.numbers[row] = +(value as number);
+    else if (typeof value === 'string') duckdb.vector_assign_string_element(this.vector, row, value);
+    else duckdb.vector_assign_string_element_len(this.vector, row, value as Uint8Array);
+  }
+
+  flush(): void {
+    const { vector, numbers, present } = this;
+    if (numbers) duckdb.copy_data_to_vector(vector, 0, numbers.buffer, 0, numbers.byteLength);
+    duckdb.vector_ensure_validity_writable(vector);
+    duckdb.copy_data_to_vector_validity(vector, 0, present.buffer, 0, present.byteLength);
+    present.fill(0);
+  }
+}
 
 /** Rows on their way from JavaScript to SQL. DuckDB holds them, and spills them past its memory limit. */
 export class RowBuffer<C extends Columns> {
   count = 0;
-  private readonly names: string[];
+  private inChunk = 0;
+  private readonly chunk: DuckDBDataChunk;
+  private readonly columns: Column[];
 
   private constructor(
     private readonly name: string,
-    private readonly columns: C,
+    columns: C,
     private readonly appender: DuckDBAppender,
   ) {
-    this.names = Object.keys(columns);
+    this.chunk = DuckDBDataChunk.create(Object.values(columns).map((type) => HELD[type][0]));
+    this.columns = Object.entries(columns).map(
+      ([column, type], i) => new Column(column, type, duckdb.data_chunk_get_vector(this.chunk.chunk, i)),
+    );
   }
 
   static async create<C extends Columns>(sql: Sql, name: string, columns: C): Promise<RowBuffer<C>> {
-    const held = Object.entries(columns).map(([column, type]) => `${identifier(column)} ${HELD[type][0]}`);
+    const held = Object.entries(columns).map(
+      ([column, type]) => `${identifier(column)} ${HELD[type][0].toString()}`,
+    );
     await sql.run(`CREATE TEMP TABLE ${name} (${held.join(', ')})`);
-    const appender = await sql.connection.createAppender(name);
-    // Left to the garbage collector, an abandoned appender would hold its rows for an unknown time.
+    const buffer = new RowBuffer(name, columns, await sql.connection.createAppender(name));
+    // Left to the garbage collector, these would hold their rows for an unknown time.
     sql.onClose(() => {
-      appender.clear();
-      appender.closeSync();
+      buffer.chunk.reset();
+      buffer.appender.clear();
+      buffer.appender.closeSync();
     });
-    return new RowBuffer(name, columns, appender);
+    return buffer;
   }
 
   add(row: Row<C>): void {
-    const { appender } = this;
-    for (const name of this.names) {
-      const value: unknown = row[name];
-      if (typeof value === 'string') appender.appendVarchar(value);
-      else if (typeof value === 'number') appender.appendDouble(value);
-      else if (typeof value === 'boolean') appender.appendBoolean(value);
-      else if (value instanceof Uint8Array) appender.appendBlob(value);
-      else appender.appendNull();
+    for (const column of this.columns) {
+      const value: unknown = row[column.name];
+      if (value !== undefined && value !== null) column.set(this.inChunk, value);
     }
-    appender.endRow();
-    // The appender would otherwise gather 200,000 rows of any width in memory.
-    if (++this.count % 8192 === 0) appender.flushSync();
+    this.count++;
+    if (++this.inChunk === CHUNK_ROWS) this.flush();
   }
 
   /** A query for the rows added so far, in their stored types. */
   query(): string {
+    this.flush();
     this.appender.flushSync();
-    const stored = Object.entries(this.columns).map(
-      ([name, type]) => `${HELD[type][1](identifier(name))} AS ${identifier(name)}`,
-    );
+    const stored = this.columns.map(({ name, type, isUsed }) => {
+      const [, convert = (column: string): string => column] = HELD[type];
+      return `(${isUsed ? convert(identifier(name)) : 'NULL'})::${SQL_TYPES[type]} AS ${identifier(name)}`;
+    });
     return `SELECT ${stored.join(', ')} FROM ${this.name}`;
+  }
+
+  private flush(): void {
+    if (this.inChunk === 0) return;
+    this.chunk.rowCount = this.inChunk;
+    for (const column of this.columns) column.flush();
+    this.appender.appendDataChunk(this.chunk);
+    this.chunk.reset();
+    this.inChunk = 0;
+    // The appender would otherwise gather 200,000 rows of any width in memory.
+    if (this.count % (4 * CHUNK_ROWS) === 0) this.appender.flushSync();
   }
 }
