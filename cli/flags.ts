@@ -41,7 +41,9 @@ function settle(value: unknown, field: Field | undefined, base: string): unknown
   if (field?.cli === 'path') {
     return [value]
       .flat()
-      .map((path) => (typeof path === 'string' && path !== '' ? resolve(base, path) : path));
+      .map((path) =>
+        typeof path === 'string' && path !== '' && !/^[a-z]\w+:\/\//i.test(path) ? resolve(base, path) : path,
+      );
   }
   if (field?.cli === 'words' && typeof value === 'string')
     return readText(resolve(base, value)).match(/[^\s,;]+/g) ?? [];

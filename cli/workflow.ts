@@ -30,7 +30,7 @@ export interface Request {
 export function workflowIdOf(lake: Lake, { name, input }: Request): string {
   const [first] = (input.input ?? []) as string[];
   const about = first
-    ? `-${basename(first)
+    ? `-${basename(first.replace(/(?<=^https?:.*)[?#].*/i, ''))
         .replace(/[^\w.-]+/g, '_')
         .slice(0, 40)}`
     : '';

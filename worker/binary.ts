@@ -33,18 +33,15 @@ async function fromCondaForge(micromamba: string, folder: string): Promise<strin
 
 /** Unpacks Temporal's own release into `folder`, if it matches the checksum published beside it. */
 export async function fromRelease(release: string, folder: string): Promise<string> {
-  const { fetch, EnvHttpProxyAgent } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent();
+  const http = (await import('../activities/io/http.js')).httpClient();
   const download = async (name: string): Promise<Buffer> => {
-    const response = await fetch(`${release}/${name}`, { dispatcher });
+    const response = await http(`${release}/${name}`, {});
     if (!response.ok) throw new Error(`${release}/${name} answered ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
   };
   const system = `${process.platform.replace('win32', 'windows')}_${process.arch.replace('x64', 'amd64')}`;
   const name = `temporal_cli_${TEMPORAL_CLI_VERSION}_${system}.tar.gz`;
-  const [sums, archive] = await Promise.all([download('checksums.txt'), download(name)]).finally(() =>
-    dispatcher.destroy(),
-  );
+  const [sums, archive] = await Promise.all([download('checksums.txt'), download(name)]);
   const published = sums
     .toString()
     .split('\n')

@@ -8,11 +8,17 @@ export interface FieldMeta {
   cli?: 'path' | 'words' | 'json';
 }
 
+const isPathOrWebAddress = (input: string): boolean =>
+  !/^[a-z]\w+:\/\//i.test(input) || /^https?:\/\/[\w.[\]:-]+(\/|$)/i.test(input);
+
 export const inputPaths = (what: string): z.ZodArray<z.ZodString> =>
   z
-    .array(z.string().min(1), { error: 'give at least one file, folder or glob' })
+    .array(
+      z.string().min(1).refine(isPathOrWebAddress, 'give an https address with a host and no password'),
+      { error: 'give at least one file, folder or glob' },
+    )
     .min(1)
-    .meta({ description: `${what}: files, folders or globs`, value: 'path', cli: 'path' });
+    .meta({ description: `${what}: files, folders, globs or https addresses`, value: 'path', cli: 'path' });
 
 /** A collection is also a folder, on file systems that ignore letter case too. */
 export const collectionName = z

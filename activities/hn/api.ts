@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Agent, EnvHttpProxyAgent, fetch, type Dispatcher } from 'undici';
-import { errorMessage, PassingFault, UserError } from '../io/errors.js';
-import { VERSION } from '../io/package.js';
+import { PassingFault, UserError } from '../io/errors.js';
+import { httpClient, networkCause, retryAfterMs, type Http } from '../io/http.js';
+import { userStateFolder } from '../io/state.js';
 import type { StepContext } from '../stage.js';
-import { Budget, userStateFolder, type Purpose } from './budget.js';
+import { Budget, type Purpose } from './budget.js';
 
 /** Stands for the loopback stand-in in a sample run, whose port changes from run to run. */
 export const SAMPLE_API = 'synthetic:';
@@ -12,15 +12,10 @@ export const SAMPLE_API = 'synthetic:';
 export const UNIT_MS = 12_000;
 
 const QUICK_RETRIES_MS = [50, 250];
-const LIMITS = {
-  connectTimeout: 8000,
-  headersTimeout: 15_000,
-  bodyTimeout: 15_000,
-  maxResponseSize: 64 << 20,
-};
+const MOST_REPLY_BYTES = 64 << 20;
 
-let proxied: Dispatcher | undefined;
-let direct: Dispatcher | undefined;
+const proxied = httpClient({ maxResponseSize: MOST_REPLY_BYTES });
+const direct = httpClient({ maxResponseSize: MOST_REPLY_BYTES, isDirect: true });
 
 export interface ApiOptions {
   apiUrl: string;
@@ -45,16 +40,11 @@ function parseObject(text: string): Reply['body'] {
   }
 }
 
-function retryAfterMs(header: string | null): number | undefined {
-  const ms = /^\d+$/.test(header ?? '') ? Number(header) * 1000 : Date.parse(header ?? '') - Date.now();
-  return Number.isNaN(ms) ? undefined : ms;
-}
-
 export class HnApi {
   private constructor(
     readonly url: string,
     private readonly budget: Budget,
-    private readonly dispatcher: Dispatcher,
+    private readonly http: Http,
     private readonly context: Pick<StepContext, 'signal' | 'requests'>,
   ) {}
 
@@ -71,10 +61,7 @@ export class HnApi {
       requestsPerHour,
       purpose,
     );
-    const dispatcher = isSample
-      ? (direct ??= new Agent(LIMITS))
-      : (proxied ??= new EnvHttpProxyAgent(LIMITS));
-    return new HnApi(url, budget, dispatcher, context);
+    return new HnApi(url, budget, isSample ? direct : proxied, context);
   }
 
   /**
@@ -98,26 +85,19 @@ export class HnApi {
 
   private async send(path: string): Promise<Reply> {
     this.context.requests.count++;
-    const { status, headers, text } = await fetch(`${this.url}/${path}`, {
-      dispatcher: this.dispatcher,
+    const { response, text } = await this.http(`${this.url}/${path}`, {
       signal: this.context.signal,
       // A redirect is a captive portal's, and following it would be a request outside the budget.
       redirect: 'manual',
-      headers: { 'user-agent': `threadmill/${VERSION}`, accept: 'application/json' },
+      headers: { accept: 'application/json' },
     })
-      .then(async (response) => ({
-        status: response.status,
-        headers: response.headers,
-        text: await response.text(),
-      }))
-      .catch((error: Error) => {
-        throw new BadReply(
-          `cannot be reached (${errorMessage(error.cause ?? error) || errorMessage(error)})`,
-        );
+      .then(async (reply) => ({ response: reply, text: await reply.text() }))
+      .catch((error: unknown) => {
+        throw new BadReply(`cannot be reached (${networkCause(error)})`);
       });
 
-    if (status === 429 || status === 403)
-      throw await this.budget.pause(status, retryAfterMs(headers.get('retry-after')));
+    const { status } = response;
+    if (status === 429 || status === 403) throw await this.budget.pause(status, retryAfterMs(response));
     return { status, body: parseObject(text) };
   }
 

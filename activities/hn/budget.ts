@@ -1,10 +1,9 @@
 import { readFileSync, writeSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import envPaths from 'env-paths';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault } from '../io/errors.js';
 import { takeLock } from '../io/lock.js';
+import { pathForHost } from '../io/state.js';
 import { isoTime } from '../io/time.js';
 
 const HOUR_MS = 3_600_000;
@@ -37,8 +36,6 @@ const FRESH: State = { last: 0, pausedUntil: 0, pausedBy: 0, pauseMs: 0, itemsAt
 
 const queues = new Map<string, LimitFunction>();
 
-export const userStateFolder = (): string => envPaths('threadmill', { suffix: '' }).log;
-
 /** Paces all requests to one API host, across the runs, workers and lakes of this user, and across restarts. */
 export class Budget {
   private readonly path: string;
@@ -50,8 +47,7 @@ export class Budget {
     requestsPerHour: number,
     private readonly purpose: Purpose,
   ) {
-    const port = api.port || (api.protocol === 'https:' ? 443 : 80);
-    this.path = join(folder, `requests-${api.hostname.replace(/[^\w.-]/g, '_')}-${port}.json`);
+    this.path = `${pathForHost(folder, 'requests', api)}.json`;
     this.intervalMs = (HOUR_MS + JITTER_MS) / requestsPerHour;
   }
 

@@ -28,6 +28,7 @@ import type { FileSource, Skipped } from './source.js';
 import { tallyOf, UNSTITCHED, type Stitched } from './stitch.js';
 import { readStream } from './stream.js';
 import { readUnit, type ReadJob } from './unit.js';
+import { withDownloads } from './urls.js';
 
 /** Below this, publishing before the end would only rewrite partitions more often. */
 const ROUND_BYTES = 48 << 20;
@@ -69,7 +70,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
   const filesFor = (plan: FilePlan, table: (typeof tables)[number]): PlannedFile[] =>
     plan.files.filter((file) => formatOf(source, file).table === table);
 
-  return {
+  return withDownloads({
     async plan({ lake, inThread }, input) {
       const inspect = (file: FoundFile): Promise<(PlannedFile | Skipped)[]> =>
         inThread({ inspect: file, input: { ...input, input: [] } }) as Promise<(PlannedFile | Skipped)[]>;
@@ -164,5 +165,5 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       'inspect' in job
         ? inspectFile(context.lake, source, job.inspect, job.input)
         : readUnit(formatOf(source, job.file), context, job),
-  };
+  });
 }

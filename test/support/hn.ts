@@ -17,16 +17,21 @@ export const itemsAt = (times, change = () => ({})) =>
     ...change(i),
   }));
 
+/** Call inside `describe`. Gives each test a state folder of its own, in place of the user's. */
+export function useOwnState(temp) {
+  const stateHome = process.env.XDG_STATE_HOME;
+  beforeEach(() => (process.env.XDG_STATE_HOME = temp.folder()));
+  afterEach(() => {
+    if (stateHome === undefined) delete process.env.XDG_STATE_HOME;
+    else process.env.XDG_STATE_HOME = stateHome;
+  });
+}
+
 /** Call inside `describe`. Gives a starter of stand-ins, each with the options for a run on it, closed after the test. */
 export function useStandIns(temp) {
   const started = [];
-  const stateHome = process.env.XDG_STATE_HOME;
-  beforeEach(() => (process.env.XDG_STATE_HOME = temp.folder()));
-  afterEach(async () => {
-    if (stateHome === undefined) delete process.env.XDG_STATE_HOME;
-    else process.env.XDG_STATE_HOME = stateHome;
-    await Promise.all(started.splice(0).map((server) => server.close()));
-  });
+  useOwnState(temp);
+  afterEach(() => Promise.all(started.splice(0).map((server) => server.close())));
   return async (options) => {
     const server = await startHnStandIn(options);
     started.push(server);

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import pLimit from 'p-limit';
+import { digest } from '../io/digest.js';
+import { UserError } from '../io/errors.js';
+import { isUrl } from '../io/inputs.js';
+import { isVersioned, probe, Unreachable } from '../io/remote.js';
+import { download, downloadPath, type Download } from '../lake/downloads.js';
+import { closeJob, openJob } from '../lake/jobs.js';
+import { loadPlan, savePlan } from '../lake/plans.js';
+import { assertSameKind } from '../lake/sample.js';
+import { pageOf, type Stage, type StepContext, type Unit } from '../stage.js';
+
+const PREFIX = 'download-';
+
+async function currentVersion({ lake, signal }: StepContext<never>, url: string): Promise<Download> {
+  // Waiting would hide a mistyped address. Once the server has answered, a download does wait.
+  const remote = await probe(url, signal)
+    .catch((error: unknown) =>
+      error instanceof Unreachable ? probe(url, signal) : Promise.reject(error as Error),
+    )
+    .catch((error: unknown) => {
+      if (!(error instanceof Unreachable)) throw error;
+      throw new UserError(
+        `${error.message}.\nCheck the address given to --input, and the network. Downloaded bytes are kept.`,
+      );
+    });
+  // Where versions cannot be told apart, each run downloads anew.
+  const version = isVersioned(remote)
+    ? digest(remote.size, remote.etag, remote.modified)
+    : digest(await openJob(lake, digest(url)));
+  return { ...remote, version };
+}
+
+/** Lets a stage of files take web addresses too. It downloads them into the lake first, and then reads the copies. */
+export function withDownloads<Input extends { input: string[] }, Result, Cursor, Job>(
+  stage: Stage<Input, Result, Unit, Cursor, Job>,
+): typeof stage {
+  const downloadsOf = ({ lake }: StepContext<Job>, id: string): Download[] | undefined =>
+    id.startsWith(PREFIX) ? loadPlan(lake, id.slice(PREFIX.length)) : undefined;
+
+  return {
+    ...stage,
+
+    async plan(context, input) {
+      const { lake } = context;
+      const urls = [...new Set(input.input.filter(isUrl))];
+      if (urls.length === 0) return stage.plan(context, input);
+      assertSameKind(lake, false);
+      const all = await pLimit(2).map(urls, (url) => currentVersion(context, url));
+      const missing = all.filter((each) => !existsSync(downloadPath(lake, each)));
+      if (missing.length > 0) {
+        const size = missing.reduce((sum, each) => sum + (each.size ?? 0), 0);
+        return { id: PREFIX + (await savePlan(lake, missing)), size, step: 'downloading', isPrelude: true };
+      }
+      const local = [
+        ...input.input.filter((path) => !isUrl(path)),
+        ...all.map((each) => downloadPath(lake, each)),
+      ];
+      const plan = await stage.plan(context, { ...input, input: local });
+      if (!plan.isPrelude) for (const url of urls) await closeJob(lake, digest(url));
+      return plan;
+    },
+
+    list(context, id, from) {
+      const downloads = downloadsOf(context, id);
+      if (!downloads) return stage.list(context, id, from);
+      const labels = (to: number): string[] =>
+        downloads.slice(from, to).map((each) => `download ${basename(downloadPath(context.lake, each))}`);
+      return pageOf(from, downloads.length, (to) => Promise.resolve(labels(to)));
+    },
+
+    async run(context, id, unit) {
+      const wanted = downloadsOf(context, id)?.[unit.index];
+      if (!wanted) return stage.run(context, id, unit);
+      await download(context.lake, wanted, context.signal, (bytes) => context.report({ size: bytes, bytes }));
+      return { tally: { size: wanted.size, bytes: wanted.size } };
+    },
+
+    publish: (context, id, ...rest) =>
+      id.startsWith(PREFIX) ? Promise.resolve(null) : stage.publish(context, id, ...rest),
+  };
+}

@@ -1,0 +1,61 @@
+import { constants, existsSync } from 'node:fs';
+import { mkdir, open, rename } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { digest } from '../io/digest.js';
+import { fetchFrom, type Remote } from '../io/remote.js';
+import { namesIn, remove } from './files.js';
+import type { Lake } from './lake.js';
+import { bytesOf } from './staging.js';
+
+export interface Download extends Remote {
+  /** Differs for each version of the file. */
+  version: string;
+}
+
+/** A signed address changes its query, and is still the same file. */
+const folderOf = ({ url }: Remote): string => `_work/downloads/${digest(url.replace(/[?#].*/, ''))}`;
+
+/** Keeps the last two names of the address, since they may tell the site or the namespace. */
+export function downloadPath(lake: Lake, download: Download): string {
+  const names = new URL(download.url).pathname.split('/').slice(-2);
+  const safe = names.map((name) => name.replace(/[^\w.-]|^\.|^$/g, '_').slice(-120));
+  return lake.path(folderOf(download), download.version, ...safe);
+}
+
+/** Goes on from what is on disk. Two attempts write the same bytes at the same places, so neither harms the other. */
+export async function download(
+  lake: Lake,
+  wanted: Download,
+  signal: AbortSignal,
+  onProgress: (bytes: number) => void,
+): Promise<void> {
+  const path = downloadPath(lake, wanted);
+  if (existsSync(path)) return;
+  const others = namesIn(lake.path(folderOf(wanted))).filter((version) => version !== wanted.version);
+  for (const version of others) await remove(lake.path(folderOf(wanted), version));
+
+  const partial = `${path}.part`;
+  await mkdir(dirname(path), { recursive: true });
+  const file = await open(partial, constants.O_RDWR | constants.O_CREAT);
+  try {
+    // One byte back, since a range that starts at the end is an error.
+    const size = await fetchFrom(
+      wanted,
+      Math.max(0, bytesOf(partial) - 1),
+      signal,
+      async (bytes, position) => {
+        for (let done = 0; done < bytes.length;)
+          done += (await file.write(bytes, done, bytes.length - done, position + done)).bytesWritten;
+        onProgress(position + bytes.length);
+      },
+    );
+    await file.truncate(size);
+    // The time is part of an input's identity. Taken from the version, it survives deleting the download.
+    const time = parseInt(wanted.version.slice(0, 7), 16) + 1e9;
+    await file.utimes(time, time);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+  await rename(partial, path);
+}

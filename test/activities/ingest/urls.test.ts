@@ -1,0 +1,127 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
+import { gzipSync } from 'node:zlib';
+import { soEtl } from '../../../activities/so/etl.js';
+import { assertFails, jsonOf, useCli } from '../../support/cli.js';
+import { retrying, useOwnState } from '../../support/hn.js';
+import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { csv, userError } from './support.js';
+
+const posts = (title, count = 2000) =>
+  Buffer.from(csv('Id,Title', ...Array.from({ length: count }, (_, i) => [i, title])));
+
+describe('web addresses as inputs', () => {
+  const temp = useTemp();
+  useOwnState(temp);
+  const servers = [];
+  afterEach(() => servers.splice(0).forEach((server) => (server.close(), server.closeAllConnections())));
+
+  /** Serves `file`, which a test may change. `onBody` may cut a reply short by returning a length. */
+  async function host(file, tls?) {
+    const seen = { ranges: [], open: 0, mostOpen: 0 };
+    const handle = (request, response) => {
+      seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
+      const { body, etag, hasRanges = true, status, location } = file;
+      const [, from, to] = /(\d+)-(\d*)/.exec(request.headers.range);
+      const part = hasRanges ? body.subarray(Number(from), to ? Number(to) + 1 : undefined) : body;
+      const range = `bytes ${from}-${Number(from) + part.length - 1}/${body.length}`;
+      const headers = {
+        'content-length': part.length,
+        ...(etag && { etag }),
+        ...(location && { location }),
+        ...(hasRanges && { 'content-range': range }),
+      };
+      const length = to ? undefined : (seen.ranges.push(Number(from)), file.onBody?.(seen.ranges.length));
+      response.writeHead(status ?? (hasRanges ? 206 : 200), headers);
+      setTimeout(() => {
+        seen.open--;
+        if (length) response.write(part.subarray(0, length), () => setTimeout(() => response.destroy(), 100));
+        else response.end(part);
+      }, 20);
+    };
+    const server = tls ? createTlsServer(tls, handle) : createServer(handle);
+    await once(servers[servers.push(server) - 1].listen(0, '127.0.0.1'), 'listening');
+    return { url: `http${tls ? 's' : ''}://127.0.0.1:${server.address().port}`, seen };
+  }
+  const load = (lake, ...input) => driveStage(soEtl, lake, { input }, { around: retrying });
+  const titles = (lake) =>
+    rows(lake, 'SELECT site, title, count(*) AS posts FROM so_posts GROUP BY ALL ORDER BY ALL');
+
+  it('goes on where a download broke, and asks for no byte of an unchanged file again', async () => {
+    const { url, seen } = await host({ body: posts('a'), etag: '"1"', onBody: (n) => n < 3 && 5000 });
+    const lake = temp.lake();
+    const address = `${url}/beer.stackexchange.com/posts.csv`;
+    await load(lake, `${address}?token=1`);
+    assert.deepEqual(await titles(lake), [{ site: 'beer.stackexchange.com', title: 'a', posts: 2000 }]);
+    assert.ok(
+      seen.ranges.length === 3 && seen.ranges[1] > 0 && seen.ranges[2] > seen.ranges[1],
+      `${seen.ranges}`,
+    );
+    assert.deepEqual((await load(lake, `${address}?token=2`)).units, { total: 1, reused: 1 });
+    assert.equal(seen.ranges.length, 3);
+    rmSync(lake.path('_work/downloads'), { recursive: true });
+    assert.deepEqual((await load(lake, address)).units, { total: 1, reused: 1 });
+  });
+
+  it('never joins two versions of a file', async () => {
+    const file = {
+      body: posts('a'),
+      etag: '"1"',
+      onBody: (n) => n === 1 && (Object.assign(file, { body: posts('b'), etag: '"2"' }), 5000),
+    };
+    const { url } = await host(file);
+    const lake = temp.lake();
+    await assert.rejects(load(lake, `${url}/posts.csv`), { name: 'InputChanged' });
+    await load(lake, `${url}/posts.csv`);
+    assert.deepEqual(await titles(lake), [{ site: 'unnamed', title: 'b', posts: 2000 }]);
+  });
+
+  it('starts over, on every run, where the server has no ranges or versions', async () => {
+    const file = { body: gzipSync(posts('a')), hasRanges: false, onBody: (n) => n === 1 && 500 };
+    const { url } = await host(file);
+    const lake = temp.lake();
+    assert.equal((await load(lake, `${url}/posts.csv.gz`)).written, 2000);
+    file.body = gzipSync(posts('a', 2001));
+    assert.equal((await load(lake, `${url}/posts.csv.gz`)).written, 1);
+  });
+
+  it('keeps to two connections a host across lakes', async () => {
+    const { url, seen } = await host({ body: posts('a', 5), etag: '"1"' });
+    await Promise.all([1, 2, 3, 4].map(() => load(temp.lake(), `${url}/a.csv`, `${url}/b.csv`)));
+    assert.equal(seen.mostOpen, 2);
+  });
+
+  it('names an address that is wrong, without its query', async () => {
+    const { url } = await host({ body: Buffer.from('no'), status: 404 });
+    await assert.rejects(load(temp.lake(), `${url}/a.csv?secret`), userError(`${url}/a.csv answered 404`));
+    await once(servers[0].close(), 'close');
+    await assert.rejects(load(temp.lake(), `${url}/a.csv`), userError('cannot be reached', '--input'));
+  });
+
+  describe('from the command line', () => {
+    const cli = useCli();
+
+    it('downloads over HTTPS, and follows no redirect out of it', async () => {
+      const [key, cert] = [cli.path('key.pem'), cli.path('cert.pem')];
+      const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
+      execFileSync(
+        'openssl',
+        ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject],
+        { stdio: 'ignore' },
+      );
+      const file = { body: posts('a'), etag: '"1"' };
+      const { url } = await host(file, { key: readFileSync(key), cert: readFileSync(cert) });
+      const run = (input) =>
+        cli.start('start-workflow', ['soEtl', '--input', input, '--json'], { NODE_EXTRA_CA_CERTS: cert })
+          .ended;
+      assert.equal(jsonOf(await run(`${url}/posts.csv`)).written, 2000);
+      Object.assign(file, { status: 302, location: `${(await host({ body: posts('b') })).url}/posts.csv` });
+      assertFails(await run(`${url}/posts.csv`), 1, /without HTTPS/);
+      assertFails(await run(url.replace('//', '//user:secret@')), 2, /no password/);
+    });
+  });
+});
