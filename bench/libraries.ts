@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createReadStream, rmSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import parquet from 'parquetjs-lite';
 import unbzip2 from 'unbzip2-stream';
 import { bzip2 } from '../activities/io/bzip2/index.js';
@@ -9,7 +9,7 @@ import { Lake } from '../activities/lake/lake.js';
 import { RowBuffer } from '../activities/lake/rows.js';
 import { snapRecords } from '../data/synthetic/snap.js';
 import { race, type Measured } from './measure.js';
-import { generated, LAKE, peer, round, type Benchmark } from './setup.js';
+import { clearLake, generated, LAKE, peer, round, type Benchmark } from './setup.js';
 
 const timed = (work: () => Promise<unknown>) => async (): Promise<Measured> => {
   const started = performance.now();
@@ -46,7 +46,7 @@ export const libraries: Benchmark = async ({ seed, scale, rounds }) => {
     title: `Page ${id >> 5}`,
     comment: `Edit ${(id * 7919) % 100_003}`,
   }));
-  rmSync(LAKE, { recursive: true, force: true });
+  clearLake();
   const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMbPerThread: 128 });
   const write = await race(rounds, {
     ours: timed(() =>

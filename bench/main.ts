@@ -4,8 +4,9 @@ import { hnBudget, hnSpeed } from './hn.js';
 import { libraries } from './libraries.js';
 import type { Benchmark, Settings } from './setup.js';
 import { snap } from './snap.js';
+import { dump, study } from './so.js';
 
-const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed };
+const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed, study, dump };
 
 program
   .name('npm run bench --')

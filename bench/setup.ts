@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { createWriteStream, existsSync, mkdirSync, openSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
@@ -40,6 +40,10 @@ export interface Generated {
   pieces: number;
 }
 
+/** In a compressor's arguments, the file to write, for one that cannot write to stdout. */
+const OUTPUT = '{output}';
+export const SEVEN_ZIP = ['a', '-t7z', OUTPUT];
+
 /** A synthetic input, kept between runs. `compressor` is a filter such as bzip2. */
 export async function generated(
   name: string,
@@ -64,18 +68,21 @@ export async function generated(
     }
     yield batch;
   }
-  const output = createWriteStream(`${path}.part`);
+  const part = `${path}.part`;
+  rmSync(part, { force: true });
   if (compressor) {
-    const child = spawn(compressor[0]!, compressor.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] });
-    await Promise.all([
-      pipeline(batches(), child.stdin),
-      pipeline(child.stdout, output),
-      once(child, 'exit'),
+    const [program, ...args] = compressor.map((word) => (word === OUTPUT ? part : word));
+    const stdout = compressor.includes(OUTPUT) ? 'ignore' : openSync(part, 'w');
+    const child = spawn(program!, args, { stdio: ['pipe', stdout, 'inherit'] });
+    const [, [status]] = await Promise.all([
+      pipeline(batches(), child.stdin!),
+      once(child, 'exit') as Promise<[number]>,
     ]);
+    if (status !== 0) throw new Error(`${compressor.join(' ')} failed`);
   } else {
-    await pipeline(batches(), output);
+    await pipeline(batches(), createWriteStream(part));
   }
-  renameSync(`${path}.part`, path);
+  renameSync(part, path);
   await writeJson(`${path}.json`, made);
   return made;
 }
@@ -90,9 +97,11 @@ export const workflow = (...args: string[]): Promise<Measured> =>
     },
   );
 
+export const clearLake = (): void => rmSync(LAKE, { recursive: true, force: true });
+
 /** The same on a new lake. It fails unless the run wrote exactly `rows` rows. */
 export async function load(rows: number, ...args: string[]): Promise<Measured> {
-  rmSync(LAKE, { recursive: true, force: true });
+  clearLake();
   const measured = await workflow(...args);
   const { written } = JSON.parse(measured.stdout) as { written: number };
   if (written !== rows) throw new Error(`${args.join(' ')} wrote ${written} rows, not ${rows}`);
