@@ -10,13 +10,17 @@ import { locate, packedBytes, startOf, type PlannedFile } from './input.js';
 import { SIZING, stretchOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
-const UNITS_WANTED = 32;
-const BZIP2_UNIT_BYTES = [1 << 17, 8 << 20] as const;
+const BZIP2_UNIT_BYTES = [1 << 17, 12 << 20] as const;
 const OTHERS_NAMED = 12;
 
-/** Depends on the file alone, never on cores or timing, so that any machine finds the same units. */
-const unitBytesFor = (size: number, least: number, most: number): number =>
-  Math.min(most, Math.max(least, Math.ceil(size / UNITS_WANTED)));
+/**
+ * A dozen units for a small file. They grow to a quarter of `most`, where their fixed cost stops mattering, and on to
+ * `most` in a file that has hundreds. Cores and timing play no part, so that any machine finds the same units.
+ */
+function unitBytesFor(size: number, least: number, most: number): number {
+  const usual = Math.min(size / 12, most / 4);
+  return Math.ceil(Math.max(least, usual, Math.min(size / 256, most)));
+}
 
 /** The decoded bytes of an input that can be split, from its start. */
 function* fromStart(bytes: ByteFile, input: PlannedFile): Generator<Buffer> {

@@ -78,6 +78,8 @@ export async function writeParquet(
   { compression = 'zstd', rowGroupRows = 122_880, footer, draftFolder }: ParquetOptions = {},
 ): Promise<number> {
   const options = ['FORMAT parquet', `COMPRESSION ${compression}`, `ROW_GROUP_SIZE ${rowGroupRows}`];
+  // Level 1 is twice as fast as the default, for files a tenth larger.
+  if (compression === 'zstd') options.push('COMPRESSION_LEVEL 1');
   if (footer) options.push(`KV_METADATA {threadmill: ${literal(JSON.stringify(footer))}}`);
   return viaDraft(draftFolder ?? (await workFolder(lake)), path, (draft) =>
     sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`),

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault, UserError } from '../io/errors.js';
 import type { Sql } from './duckdb.js';
@@ -13,7 +14,7 @@ import { bytesOf, dropStaged, stagedRejects, stagedRows, type StagedUnit } from 
 import { collectionOf, spanning, tableFile, type MergedTable } from './table.js';
 
 /** Staged bytes that are loaded once to serve several small partitions. */
-const BATCH_BYTES = 24 << 20;
+const BATCH_BYTES = 64 << 20;
 
 /** A unit whose start the stitch has confirmed. */
 export interface ConfirmedUnit extends StagedUnit {
@@ -29,6 +30,7 @@ interface Lack {
 
 // The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
 const inTurn: LimitFunction = pLimit(1);
+const sideBySide: LimitFunction = pLimit(Math.min(availableParallelism(), 8) + 1);
 
 /** True once the staged bytes reach those that publishing would rewrite, which keeps the total work linear. */
 export function isWorthPublishing(
@@ -141,18 +143,29 @@ async function mergeBatch(
   const reads = batch.reduce((sum, lack) => sum + lack.units.length, 0);
   const files = stagedFiles(lake, table, batch);
   const preload = reads > 4 * files.length;
-  if (preload) {
-    const partitions = batch.map((lack) => lack.partition);
-    await sql.run(
-      `CREATE OR REPLACE TEMP TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
-    );
+  if (!preload) {
+    for (const lack of batch) {
+      signal?.throwIfAborted();
+      await mergePartition(lake, sql, table, {
+        ...lack,
+        incoming: numbered(stagedFiles(lake, table, [lack])),
+      });
+    }
+    return;
   }
-  for (const lack of batch) {
-    signal?.throwIfAborted();
-    const incoming = preload ? 'incoming' : numbered(stagedFiles(lake, table, [lack]));
-    await mergePartition(lake, sql, table, { ...lack, incoming });
-  }
-  if (preload) await sql.run('DROP TABLE incoming');
+  const partitions = batch.map((lack) => lack.partition);
+  await sql.run(
+    `CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
+  );
+  // These partitions are small, and DuckDB writes a small one on a single core.
+  const merges = batch.map((lack) =>
+    sideBySide(() =>
+      lake.sql((own) => mergePartition(lake, own, table, { ...lack, incoming: 'incoming' }), signal),
+    ),
+  );
+  await Promise.allSettled(merges);
+  await sql.run('DROP TABLE incoming');
+  await Promise.all(merges);
 }
 
 async function publishRejects(lake: Lake, sql: Sql, table: MergedTable, unit: ConfirmedUnit): Promise<void> {

@@ -118,7 +118,10 @@ export function stage<C extends Columns, Extra>(
     if (rows.count > 0) {
       const named = table.collection ? `${literal(collection)} AS ${identifier(table.collection)},` : '';
       // Sorting pays only where a publisher could otherwise not skip row groups.
-      const order = Object.keys(partitions).length > 4 ? `ORDER BY ${identifier(table.key[0])}` : '';
+      const order =
+        Object.keys(partitions).length > 4 && rows.count > STAGED.rowGroupRows
+          ? `ORDER BY ${identifier(table.key[0])}`
+          : '';
       const query = `SELECT ${named} *, ${literal(input)} AS _input FROM (${rows.query()}) ${order}`;
       await writeParquet(lake, sql, query, stagedRows(lake, table, stem), STAGED);
     }

@@ -39,7 +39,9 @@ function mayHold(term: string): string {
   const runs = term.normalize('NFC').match(/[a-z\d]+/gi) ?? [''];
   const longest = runs.reduce((a, b) => (b.length > a.length ? b : a));
   // Markup can split a word, and a numeric entity can spell any letter.
-  return `(?i)${[...longest].join('(?:<[^>]*>)*')}|&#`;
+  const codes = [...`${longest.toLowerCase()}${longest.toUpperCase()}`].map((letter) => letter.charCodeAt(0));
+  const entities = codes.flatMap((code) => [`0*${code}`, `x0*${code.toString(16)}`]);
+  return `(?i)${[...longest].join('(?:<[^>]*>)*')}|&#(?:${entities.join('|')})`;
 }
 
 const findMentions: Phase<Options, null> = {

@@ -1,4 +1,5 @@
-import { termOf, tokensOf } from './tokens.js';
+import { SliceMap } from './slice-map.js';
+import { foldCase, termOf, tokenEnd } from './tokens.js';
 
 const NO_TERM = -1;
 
@@ -7,17 +8,24 @@ export class Vocabulary {
   readonly terms: string[] = [];
   readonly documentCounts: number[] = [];
   /** By token, so that what makes a token a term is worked out once. */
-  private readonly ids = new Map<string, number>();
+  private readonly ids = new SliceMap();
   private readonly counts: number[] = [];
   private seen: number[] = [];
 
   constructor(private readonly stopWords: Set<string>) {}
 
   /** Adds plain text to the document in hand. */
-  add(text: string): void {
-    for (const token of tokensOf(text)) {
-      const id = this.ids.get(token) ?? this.learn(token);
+  add(plain: string): void {
+    const text = foldCase(plain);
+    for (let at = 0; at < text.length;) {
+      const end = tokenEnd(text, at);
+      if (end === at) {
+        at++;
+        continue;
+      }
+      const id = this.ids.get(text, at, end) ?? this.learn(text.slice(at, end));
       if (id !== NO_TERM && this.counts[id]!++ === 0) this.seen.push(id);
+      at = end;
     }
   }
 
@@ -40,13 +48,13 @@ export class Vocabulary {
     const term = termOf(token);
     let id = NO_TERM;
     if (term !== undefined && term !== token) {
-      id = this.ids.get(term) ?? this.learn(term);
+      id = this.ids.get(term, 0, term.length) ?? this.learn(term);
     } else if (term !== undefined && !this.stopWords.has(term)) {
       id = this.terms.push(term) - 1;
       this.counts.push(0);
       this.documentCounts.push(0);
     }
-    this.ids.set(token, id);
+    this.ids.add(token, id);
     return id;
   }
 }
