@@ -8,6 +8,7 @@ export const stages = {
   soEtl: async () => (await import('./so/etl.js')).soEtl,
   soAnalyze: async () => (await import('./so/analyze.js')).soAnalyze,
   wikiParse: async () => (await import('./wiki/parse.js')).wikiParse,
+  wikiEditWars: async () => (await import('./wiki/wars/stage.js')).wikiEditWars,
   tfidf: async () => (await import('./text/tfidf.js')).tfidfStage((await import('./corpora.js')).corpora),
 };
 

@@ -4,9 +4,20 @@ import { rejectsTable } from './lake/rejects.js';
 import { IS_VALID_POST, postsTable, usersTable as siteUsersTable } from './so/table.js';
 import { tfidfTable } from './text/table.js';
 import { revisionsTable } from './wiki/table.js';
+import { articleDaysTable, revertsTable } from './wiki/wars/tables.js';
 
 /** What `threadmill query` can name. */
 export const catalog: Catalog = {
-  tables: [itemsTable, usersTable, postsTable, siteUsersTable, revisionsTable, tfidfTable, rejectsTable],
+  tables: [
+    itemsTable,
+    usersTable,
+    postsTable,
+    siteUsersTable,
+    revisionsTable,
+    articleDaysTable,
+    revertsTable,
+    tfidfTable,
+    rejectsTable,
+  ],
   views: { so_valid_posts: `FROM so_posts WHERE ${IS_VALID_POST}` },
 };

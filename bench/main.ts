@@ -5,8 +5,9 @@ import { libraries } from './libraries.js';
 import type { Benchmark, Settings } from './setup.js';
 import { snap } from './snap.js';
 import { dump, study } from './so.js';
+import { wars } from './wars.js';
 
-const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed, study, dump };
+const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed, study, dump, wars };
 
 program
   .name('npm run bench --')

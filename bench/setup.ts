@@ -87,15 +87,18 @@ export async function generated(
   return made;
 }
 
-/** Runs the real command, through Temporal, on the benchmark's lake. */
-export const workflow = (...args: string[]): Promise<Measured> =>
+/** Runs the real command, through Temporal. */
+export const workflowOn = (lake: string, ...args: string[]): Promise<Measured> =>
   measure(
     process.execPath,
-    [join(ROOT, 'bin', 'start-workflow.js'), ...args, '--data-path', LAKE, '--json'],
+    [join(ROOT, 'bin', 'start-workflow.js'), ...args, '--data-path', lake, '--json'],
     {
-      XDG_STATE_HOME: join(LAKE, '_work', 'state'),
+      XDG_STATE_HOME: join(lake, '_work', 'state'),
     },
   );
+
+/** The same on the benchmark's lake. */
+export const workflow = (...args: string[]): Promise<Measured> => workflowOn(LAKE, ...args);
 
 export const clearLake = (): void => rmSync(LAKE, { recursive: true, force: true });
 

@@ -4,12 +4,14 @@ import { Option, type Command } from 'commander';
 import { z } from 'zod';
 import { errorMessage } from '../activities/io/errors.js';
 import type { FieldMeta } from '../workflows/fields.js';
+import { parseTitles } from './titles.js';
 
 interface Field extends FieldMeta {
   type?: string;
   description?: string;
   default?: unknown;
   enum?: string[];
+  items?: Field;
   properties?: Record<string, Field>;
 }
 
@@ -22,11 +24,13 @@ const flagOf = (name: string): string =>
 function optionFor(name: string, field: Field): Option {
   const isNumber = field.type === 'integer' || field.type === 'number';
   const value = field.value ?? field.enum?.join('|') ?? (isNumber ? 'n' : 'value');
-  const repeats = field.type === 'array' && field.cli !== 'words';
+  const repeats = field.type === 'array' && field.cli !== 'words' && field.cli !== 'titles';
   const takes = field.type === 'boolean' ? '' : ` <${value}${repeats ? '...' : ''}>`;
   const usual =
     field.default === undefined || field.default === false ? '' : ` (default: ${field.default as string})`;
   const option = new Option(`${flagOf(name)}${takes}`, `${field.description ?? ''}${usual}`);
+  if (field.items?.type === 'integer')
+    return option.argParser((text, earlier: number[] = []) => [...earlier, ...text.split(',').map(Number)]);
   return isNumber ? option.argParser(Number) : option;
 }
 
@@ -47,10 +51,13 @@ function settle(value: unknown, field: Field | undefined, base: string): unknown
   }
   if (field?.cli === 'words' && typeof value === 'string')
     return readText(resolve(base, value)).match(/[^\s,;]+/g) ?? [];
+  if (field?.cli === 'titles' && typeof value === 'string')
+    return parseTitles(readText(resolve(base, value)));
   if (field?.cli === 'json' && typeof value === 'string') {
     const path = resolve(base, value);
     return settle(JSON.parse(readText(path)), { properties: field.properties }, dirname(path));
   }
+  if (field?.type === 'array') return [value].flat();
   if (!field?.properties || typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
     Object.entries(value).map(([name, inner]) => [name, settle(inner, field.properties![name], base)]),

@@ -4,6 +4,7 @@ import type { Accounts } from '../activities/lake/ledger.js';
 import type { Counts } from '../activities/stage.js';
 import type { StageName, StageResult } from '../activities/stages.js';
 import type { WorkflowName } from '../workflows/inputs.js';
+import { describeEditWars } from './edit-wars.js';
 import { guardNote } from './formats.js';
 import { lakeFlag } from './options.js';
 import { describeGap } from './status.js';
@@ -14,7 +15,8 @@ const REAL_DATA = `For real data, which goes into data/lake:
   npx start-workflow soEtl --input QueryResults.csv --site stackoverflow.com
   npx start-workflow soAnalyze
   npx start-workflow tfidf --source so
-  npx start-workflow wikiParse --input enwiki-20080103.main.bz2`;
+  npx start-workflow wikiParse --input enwiki-20080103.main.bz2
+  npx start-workflow wikiEditWars`;
 
 const accounts = (table: string, { read, written, duplicates, rejected }: Accounts): string =>
   `${table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`;
@@ -81,6 +83,7 @@ const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: str
   hnUsers: users,
 
   wikiParse: files,
+  wikiEditWars: (result) => [population(result.population), ...describeEditWars(result)],
 
   soEtl: (result, dataPath) => [
     ...files(result, dataPath),

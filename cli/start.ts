@@ -6,7 +6,7 @@ import { notEmpty, withCluster, withLake, withRaw, type ClusterFlags, type LakeF
 import { printJson, say, shellWord } from './terminal.js';
 
 const SAMPLE_LAKE = 'data/sample';
-const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf'];
+const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf', 'wikiEditWars'];
 const INTERRUPTED = 130;
 
 interface StartFlags extends LakeFlags, ClusterFlags {

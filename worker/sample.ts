@@ -1,6 +1,7 @@
 import { SAMPLE_API } from '../activities/hn/api.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { claimForSample, sampleFile } from '../activities/lake/sample.js';
+import { plannedArticles, plannedRecords } from '../data/synthetic/busy-days.js';
 import { syntheticItems } from '../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../data/synthetic/hn-server.js';
 import { sedeCsv, syntheticPosts } from '../data/synthetic/posts.js';
@@ -26,10 +27,13 @@ export async function prepareSample(lake: Lake): Promise<PipelineConfig> {
     await sampleFile(lake, 'posts-2.csv', () => posts(2400, 5000)),
   ];
   const snap = await sampleFile(lake, 'history.txt', () => snapRecords({ seed: SEED, revisions: 6000 }));
+  const busy = await sampleFile(lake, 'busy-days.txt', () =>
+    plannedRecords(SEED, plannedArticles({ seed: SEED, revisions: 16_000, busyShare: 1, firstPageId: 1500 })),
+  );
   return {
     hnBackfill: { ...API, minCreatedAtI: HN_RANGE.from, maxCreatedAtI: HN_RANGE.to },
     hnUsers: API,
     soEtl: { input: csv, site: 'synthetic' },
-    wikiParse: { input: [snap], wiki: 'synthetic' },
+    wikiParse: { input: [snap, busy], wiki: 'synthetic' },
   };
 }

@@ -4,8 +4,8 @@ import { z } from 'zod';
 export interface FieldMeta {
   /** Names the flag's value in help. */
   value?: string;
-  /** `path` is made absolute. `words` and `json` name a file whose content is the value. */
-  cli?: 'path' | 'words' | 'json';
+  /** `path` is made absolute. The others name a file whose content is the value. */
+  cli?: 'path' | 'words' | 'titles' | 'json';
 }
 
 const isPathOrWebAddress = (input: string): boolean =>

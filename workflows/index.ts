@@ -1,2 +1,2 @@
 export { pipeline } from './pipeline.js';
-export { hnBackfill, hnSync, hnUsers, soAnalyze, soEtl, tfidf, wikiParse } from './stages.js';
+export { hnBackfill, hnSync, hnUsers, soAnalyze, soEtl, tfidf, wikiEditWars, wikiParse } from './stages.js';

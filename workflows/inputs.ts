@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
 import { soAnalyzeInput, soEtlInput } from './so/input.js';
 import { tfidfInput } from './text/input.js';
-import { wikiParseInput } from './wiki/input.js';
+import { wikiEditWarsInput, wikiParseInput } from './wiki/input.js';
 
 export const stageInputs = {
   hnBackfill: hnBackfillInput,
@@ -12,6 +12,7 @@ export const stageInputs = {
   soAnalyze: soAnalyzeInput,
   tfidf: tfidfInput,
   wikiParse: wikiParseInput,
+  wikiEditWars: wikiEditWarsInput,
 };
 
 const pipelineConfig = z

@@ -14,7 +14,7 @@ import { pipelineInput, type PipelineConfig } from './inputs.js';
 import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './protocol.js';
 import { checked, rootCause, step } from './steps.js';
 
-type AnalysisName = 'soAnalyze' | 'tfidf';
+type AnalysisName = 'soAnalyze' | 'tfidf' | 'wikiEditWars';
 
 const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };
 type Source = keyof typeof COLLECTION_OPTIONS;
@@ -100,7 +100,7 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
 
   await Promise.all([
     branch('hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
-    branch('wiki', ['wikiParse'], []),
+    branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars ?? (config.wikiParse && {})]]),
     branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze ?? (config.soEtl && {})]]),
   ]);
   if (failures.length === 0) return results;

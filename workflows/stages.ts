@@ -26,3 +26,4 @@ export const soEtl = workflowOf('soEtl');
 export const soAnalyze = workflowOf('soAnalyze');
 export const tfidf = workflowOf('tfidf');
 export const wikiParse = workflowOf('wikiParse');
+export const wikiEditWars = workflowOf('wikiEditWars');

@@ -1,9 +1,9 @@
 import { Random, times } from './random.js';
 import { capitalize, madeUpWord, NON_ASCII, words } from './words.js';
 
-const DAY = 86_400;
+export const DAY = 86_400;
 const FIRST_SECOND = Date.UTC(2001, 0, 16) / 1000;
-const LAST_SECOND = Date.UTC(2008, 0, 4) / 1000 - 1;
+export const LAST_SECOND = Date.UTC(2008, 0, 4) / 1000 - 1;
 const VOCABULARY = 200_000;
 
 /** Tuned so that `bzip2 -9` gives about 25:1, since the ratio sets a decoder's speed. */
@@ -13,13 +13,25 @@ const TITLE_ENDINGS = words(`River Valley theory language Island War Railway Tre
   County Festival (album) (novel) (film) Mountains Bridge Museum effect Republic`);
 const SECTIONS = words('History Overview Geography Criticism References Legacy Etymology Economy');
 const COMMENTS = ['typo', 'copyedit', 'added a source', 'expanded', 'fixed links', 'see "talk", please'];
-const REVERT_COMMENTS = ['rv vandalism', 'Reverted Vandalism', 'rvv', 'revert to last good version', ''];
-const WAR_COMMENTS = ['rv POV', 'restore sourced text', 'rv, see talk', 'stop reverting', 'rv vandalism'];
+export const REVERT_COMMENTS = [
+  'rv vandalism',
+  'Reverted Vandalism',
+  'rvv',
+  'revert to last good version',
+  '',
+];
+export const WAR_COMMENTS = [
+  'rv POV',
+  'restore sourced text',
+  'rv, see talk',
+  'stop reverting',
+  'rv vandalism',
+];
 const PUBLIC_OCTETS = times(223, (index) => index + 1).filter(
   (octet) => ![10, 100, 127, 169, 172, 192].includes(octet),
 );
 
-function title(index: number): string {
+export function title(index: number): string {
   const ending = index % 97 === 0 ? NON_ASCII : TITLE_ENDINGS;
   return `${capitalize(madeUpWord(index))}_${ending[index % ending.length]}`;
 }
@@ -93,18 +105,18 @@ function drift(random: Random, content: Content): Content {
   return { lists, wordCount: Math.max(1, content.wordCount + random.between(-30, 40)) };
 }
 
-const registered = (id: number): string => `user${id} ${id}`;
+export const registered = (id: number): string => `user${id} ${id}`;
 
-function anonymous(random: Random): string {
+export function anonymous(random: Random): string {
   const address = random.chance(0.02)
     ? `host${random.between(1, 9999)}.example.net`
     : [random.pick(PUBLIC_OCTETS), ...times(3, () => random.between(1, 254))].join('.');
   return `ip:${address} ip:${address}`;
 }
 
-const anyRegistered = (random: Random): string => registered(random.zipf(1_000_000));
+export const anyRegistered = (random: Random): string => registered(random.zipf(1_000_000));
 
-function ordinaryComment(random: Random): string {
+export function ordinaryComment(random: Random): string {
   if (random.chance(0.3)) return '';
   const subject = random.chance(0.03) ? random.pick(NON_ASCII) : madeUpWord(random.zipf(VOCABULARY));
   const section = random.chance(0.4) ? `/* ${random.pick(SECTIONS)} */ ` : '';

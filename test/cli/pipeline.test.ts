@@ -29,7 +29,7 @@ describe('pipeline', () => {
       assert.equal(first.status, 0, first.stderr);
       cli.assertNoProcess();
       assert.ok(first.stderr.startsWith(`Lake: ${cli.path('data', 'sample')} (new)\n`));
-      assert.deepEqual(await rowsIn('data/sample'), { items: 12_000, posts: 5000, revisions: 6000 });
+      assert.deepEqual(await rowsIn('data/sample'), { items: 3000, posts: 5000, revisions: 22_007 });
       const [top] = await cli.query('data/sample', 'FROM so_valid_posts ORDER BY score DESC, id LIMIT 1');
       for (const answer of [
         /^All data below is synthetic/,
@@ -46,9 +46,11 @@ describe('pipeline', () => {
       const result = jsonOf(await cli.workflow('pipeline', '--sample', '--json'));
       assert.deepEqual(Object.keys(result).sort(), [
         'hnBackfill',
+        'hnUsers',
         'soAnalyze',
         'soEtl',
         'tfidf',
+        'wikiEditWars',
         'wikiParse',
       ]);
       for (const [stage, { units }] of Object.entries(result))
@@ -148,7 +150,7 @@ describe('pipeline', () => {
         await command.ended,
         1,
         /soEtl failed\. .*job\/none\.csv/,
-        /are kept: hnBackfill, wikiParse\./,
+        /are kept: hnBackfill, wikiEditWars, wikiParse\./,
       );
       assert.deepEqual(await rowsIn('part'), { items: HN_ITEMS, posts: 0, revisions: 100 });
       cli.assertNoProcess();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName, inputPaths } from '../fields.js';
+import { collectionName, count, inputPaths, period, periodInOrder } from '../fields.js';
 
 export const wikiParseInput = z
   .strictObject({
@@ -15,3 +15,62 @@ export const wikiParseInput = z
 export const wikiToAnalyse = collectionName
   .optional()
   .meta({ description: 'which wiki, where the lake holds several', value: 'name' });
+
+/** Both groups pass through Temporal in the result. */
+const MOST_DAYS = 500;
+const MOST_EDITS = 1_000_000;
+
+const title = z.string().trim().min(1).max(500);
+
+const titles = (
+  most: number,
+  description: string,
+): z.ZodType<{ title: string; day?: string }[] | undefined> =>
+  z
+    .array(z.strictObject({ title, day: z.iso.date().optional() }))
+    .min(1, 'the list is empty')
+    .max(most, `the list may have ${most} entries at most`)
+    .optional()
+    .meta({ description, value: 'file', cli: 'titles' });
+
+const share = (usual: number): z.ZodDefault<z.ZodNumber> =>
+  z
+    .number({ error: `give a number between 0 and 1, such as ${usual}` })
+    .gt(0)
+    .lt(1)
+    .default(usual);
+
+export const wikiEditWarsInput = z
+  .strictObject({
+    wiki: wikiToAnalyse,
+    groupSize: count(MOST_DAYS).default(67).describe('how many articles in each group'),
+    minEdits: count(MOST_EDITS)
+      .default(10)
+      .describe("the fewest edits of an outlier day; 1 is the study's rule"),
+    quantile: share(0.95).describe('the Poisson quantile that an outlier day reaches'),
+    controlMinEdits: count(MOST_EDITS)
+      .default(10)
+      .describe("the fewest edits of a control article's busiest day"),
+    seed: z
+      .int({ error: 'give a whole number' })
+      .default(1)
+      .describe('for drawing the control group and the matched days'),
+    maxRatio: share(0.35).describe('the highest editors ÷ edits that counts as bickering'),
+    outliers: titles(MOST_DAYS, 'your own outlier group: a title a line, or CSV with a day for each'),
+    control: titles(MOST_DAYS, 'your own control group, likewise'),
+    article: z
+      .array(title)
+      .max(10)
+      .optional()
+      .meta({ description: 'add a case study of each', value: 'title' }),
+    pageNamespace: z
+      .array(z.int({ error: "give a namespace's number, such as 1 for talk pages" }).min(0))
+      .min(1)
+      .default([0])
+      .meta({ description: 'the namespaces to cover', value: 'n' }),
+    excludeBots: z.boolean().default(false).describe('leave out accounts with a word that ends in "bot"'),
+    botList: titles(10_000, 'leave out these accounts, one a line'),
+    ...period,
+  })
+  .check(periodInOrder)
+  .describe('Find edit wars: outlier days against a control group, reverts and controversy');

@@ -1,0 +1,46 @@
+import type { Job } from './options.js';
+import { poissonQuantile } from './poisson.js';
+import { CONTROVERSY_COLUMNS } from './rankings.js';
+import type { CaseStudy } from './result.js';
+import { read } from './sql.js';
+import { quotedTitles } from './titles.js';
+
+const EXCERPT = { days: 10, pairs: 10, comments: 30, characters: 200 };
+
+async function caseStudy({ sql, folder, options }: Job, pageId: number): Promise<CaseStudy | undefined> {
+  const rowsOf = (table: string): string => `${folder.table(table)} WHERE page_id = ${pageId}`;
+  const [article] = await read<CaseStudy>(
+    sql,
+    `SELECT ${CONTROVERSY_COLUMNS}, editors, daily_mean, busiest_day,
+       (SELECT count(*) FROM ${rowsOf('outlier_days')}) AS spike_day_count FROM ${rowsOf('articles')}`,
+  );
+  if (!article) return undefined;
+  return {
+    ...article,
+    poissonThreshold: poissonQuantile(options.quantile, article.dailyMean),
+    spikeDays: await read(
+      sql,
+      `SELECT day, edits, editors FROM ${rowsOf('outlier_days')} ORDER BY edits DESC, day LIMIT ${EXCERPT.days}`,
+    ),
+    whoRevertedWhom: await read(
+      sql,
+      `SELECT reverter, reverted, reverts, is_mutual FROM ${rowsOf('who_reverted_whom')} LIMIT ${EXCERPT.pairs}`,
+    ),
+    comments: await read(
+      sql,
+      `SELECT "timestamp", user_name AS editor, left(comment, ${EXCERPT.characters}) AS comment, is_revert
+       FROM ${rowsOf('day_edits')} AND day = '${article.busiestDay}' LIMIT ${EXCERPT.comments}`,
+    ),
+  };
+}
+
+/** Excerpts of the saved tables, for each --article. */
+export async function caseStudies(job: Job, notes: string[]): Promise<CaseStudy[]> {
+  const studies: CaseStudy[] = [];
+  for (const article of new Map(job.shared.articles.map((each) => [each.pageId, each])).values()) {
+    const study = await caseStudy(job, article.pageId);
+    if (study) studies.push(study);
+    else notes.push(`--article: left out, since no edit counts: ${quotedTitles([article])}.`);
+  }
+  return studies;
+}

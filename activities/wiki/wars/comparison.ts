@@ -1,0 +1,79 @@
+import { closenessOf, type Match } from './match.js';
+import type { Job } from './options.js';
+import { median, rankTest } from './rank-test.js';
+import type { Comparison, Contrast, Day, GroupName, MeasureTest } from './result.js';
+import { estimateLabel } from './sql.js';
+
+const MEASURES: MeasureTest['measure'][] = [
+  'ratio',
+  'vandalismCount',
+  'anonymousShare',
+  'minorShare',
+  'revertShare',
+  'mutualReverts',
+  'edits',
+  'editors',
+];
+
+const COLUMNS = {
+  against: 'text',
+  measure: 'text',
+  outlier_days: 'integer',
+  other_days: 'integer',
+  outlier_median: 'real',
+  other_median: 'real',
+  u: 'real',
+  p: 'real',
+  effect: 'real',
+} as const;
+
+function contrast(outliers: Day[], others: Day[]): Contrast {
+  const measures = (outliers.length > 0 && others.length > 0 ? MEASURES : []).map((measure) => {
+    const [first, second] = [outliers.map((day) => day[measure]), others.map((day) => day[measure])];
+    return { measure, outlierMedian: median(first), otherMedian: median(second), ...rankTest(first, second) };
+  });
+  return { outlierDays: outliers.length, otherDays: others.length, measures };
+}
+
+function save(job: Job, comparison: Comparison): Promise<number> {
+  return job.folder.collect(
+    COLUMNS,
+    (add) => {
+      for (const against of ['matched', 'control'] as const) {
+        const { outlierDays: outlier_days, otherDays: other_days, measures } = comparison[against];
+        for (const { outlierMedian: outlier_median, otherMedian: other_median, ...test } of measures)
+          add({ against, outlier_days, other_days, outlier_median, other_median, ...test });
+      }
+    },
+    (sql, query) =>
+      job.folder.saveTable(sql, 'comparison', `SELECT *, ${estimateLabel(job)} FROM (${query})`),
+  );
+}
+
+/** Saves the table `comparison`. Adds to `notes` where the match is too poor to rule out the edit count. */
+export async function compare(
+  job: Job,
+  days: Record<GroupName, Day[]>,
+  matches: Match[],
+  notes: string[],
+): Promise<Comparison> {
+  const paired = days.outliers.filter(({ pageId, day }) =>
+    matches.some(({ outlier }) => outlier.pageId === pageId && outlier.day === day),
+  );
+  const closeness = closenessOf(matches);
+  if (paired.length < days.outliers.length)
+    notes.push(
+      `Too few other articles to match: ${paired.length} of ${days.outliers.length} outlier days have one.`,
+    );
+  if (closeness.withinTenth < matches.length / 2) {
+    notes.push(
+      'Most matched days are more than 10% from their outlier day in edits, so the edit count may still move the ratio.',
+    );
+  }
+  const comparison = {
+    matched: { ...contrast(paired, days.matched), closeness },
+    control: contrast(days.outliers, days.control),
+  };
+  await save(job, comparison);
+  return comparison;
+}

@@ -1,0 +1,28 @@
+import type { Population } from '../../analysis/population.js';
+import type { Job } from './options.js';
+import type { Counts, EditWarsResult } from './result.js';
+
+const COUNTED: Record<keyof Counts, string> = {
+  articles: 'articles',
+  articleDays: 'article_days',
+  outlierDays: 'outlier_days',
+  reverts: 'reverts',
+  mutualPairs: 'mutual_pairs',
+  threeRevertCandidates: 'three_revert_candidates',
+};
+
+/** The edits covered and the rows saved, from the saved tables, which spares a second pass over the revisions. */
+export async function coverageOf({
+  sql,
+  folder,
+  options,
+}: Job): Promise<Pick<EditWarsResult, 'population' | 'counts'>> {
+  const [covered] = await sql.all<Omit<Population, 'collection' | 'noun'>>(`
+    SELECT coalesce(sum(edits), 0) AS rows, (SELECT count(DISTINCT editor) FROM ${folder.part('editors')}) AS users,
+      min(first_edit) AS first, max(last_edit) AS last FROM ${folder.table('articles')}`);
+  const sizes = Object.entries(COUNTED).map(
+    ([name, table]) => `(SELECT count(*) FROM ${folder.table(table)}) AS ${name}`,
+  );
+  const [counts] = await sql.all<Counts>(`SELECT ${sizes.join(', ')}`);
+  return { population: { collection: options.wiki, noun: 'edit', ...covered! }, counts: counts! };
+}

@@ -1,0 +1,39 @@
+import { editorOf, isCounted } from './editors.js';
+import type { Job } from './options.js';
+import { amongPages, estimateLabel } from './sql.js';
+
+/**
+ * Saves every edit of the `chosen` days and of the case studies' spike and busiest days, and who reverted whom in
+ * the whole history of all these articles.
+ */
+export async function saveDetails(job: Job, chosen: { pageId: number }[]): Promise<void> {
+  const { sql, folder, rows, options, shared } = job;
+  const [pages, cases] = [amongPages([...chosen, ...shared.articles]), amongPages(shared.articles)];
+  const titles = `(SELECT page_id, title FROM ${folder.table('articles')} WHERE ${pages})`;
+  const reverts = `(FROM ${folder.table('reverts')} WHERE ${pages})`;
+  await folder.saveTable(
+    sql,
+    'day_edits',
+    `WITH wanted AS (
+       SELECT page_id, day FROM chosen
+       UNION SELECT page_id, day FROM ${folder.table('outlier_days')} WHERE ${cases}
+       UNION SELECT page_id, busiest_day FROM ${folder.table('articles')} WHERE ${cases}),
+     edits AS (
+       SELECT page_id, "timestamp"::DATE AS day, "timestamp", rev_id, user_name, is_anonymous, is_temporary, is_minor, comment
+       FROM ${rows} WHERE ${pages} AND ${isCounted(options)})
+     SELECT page_id, title, edits.* EXCLUDE (page_id), reverted_to_id IS NOT NULL AS is_revert,
+       reverted, reverted_is_anonymous, ${estimateLabel(job)}
+     FROM edits SEMI JOIN wanted USING (page_id, day) JOIN ${titles} USING (page_id)
+     LEFT JOIN ${reverts} USING (page_id, rev_id) ORDER BY page_id, edits."timestamp", rev_id`,
+  );
+  await folder.saveTable(
+    sql,
+    'who_reverted_whom',
+    `SELECT page_id, title, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous, count(*) AS reverts,
+       count(*) OVER (PARTITION BY page_id, least(one, other), greatest(one, other)) = 2 AS is_mutual, ${estimateLabel(job)}
+     FROM (SELECT *, ${editorOf('reverter')} AS one, ${editorOf('reverted')} AS other FROM ${reverts} WHERE one <> other)
+     JOIN ${titles} USING (page_id)
+     GROUP BY page_id, title, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous, one, other
+     ORDER BY page_id, reverts DESC, one, other`,
+  );
+}

@@ -1,0 +1,56 @@
+import type { Chosen } from './groups.js';
+import type { Job } from './options.js';
+import { median } from './rank-test.js';
+import type { Closeness } from './result.js';
+import { amongPages, drawOf, read } from './sql.js';
+
+export interface Match {
+  outlier: Chosen;
+  other: Chosen;
+}
+
+/** Other articles' days in the seed's order: for each edit count that could be the nearest, enough to match all. */
+function candidatesFor(job: Job, outliers: Chosen[]): Promise<Chosen[]> {
+  const { sql, folder } = job;
+  const fewest = Math.min(...outliers.map(({ edits }) => edits));
+  const others = `NOT ${amongPages(outliers)}`;
+  // Below a count that could match every outlier by itself, no day is ever needed.
+  const floor = `
+    SELECT coalesce(max(edits), 1) FROM (
+      SELECT busiest_edits AS edits FROM ${folder.table('articles')} WHERE busiest_edits <= ${fewest} AND ${others}
+      GROUP BY ALL HAVING count(*) >= ${outliers.length})`;
+  return read(
+    sql,
+    `SELECT page_id, day, edits FROM (
+       SELECT page_id, edits, arg_min(day, draw) AS day, ${drawOf(job, 'page_id', 'edits')} AS place
+       FROM (SELECT *, ${drawOf(job, 'page_id', 'day')} AS draw FROM ${folder.table('article_days')}
+             WHERE edits >= (${floor}) AND ${others})
+       GROUP BY page_id, edits)
+     QUALIFY row_number() OVER (PARTITION BY edits ORDER BY place) <= ${outliers.length} ORDER BY place`,
+  );
+}
+
+/** Gives each outlier day, the busiest first, the day nearest in edits among the articles not yet used. */
+export async function matchOnEdits(job: Job, outliers: Chosen[]): Promise<Match[]> {
+  if (outliers.length === 0) return [];
+  let candidates = await candidatesFor(job, outliers);
+  const matches: Match[] = [];
+  for (const outlier of outliers.toSorted((a, b) => b.edits - a.edits)) {
+    if (candidates.length === 0) break;
+    const gap = ({ edits }: Chosen): number => Math.abs(edits - outlier.edits);
+    const other = candidates.reduce((best, each) => (gap(each) < gap(best) ? each : best));
+    candidates = candidates.filter(({ pageId }) => pageId !== other.pageId);
+    matches.push({ outlier, other });
+  }
+  return matches;
+}
+
+export function closenessOf(matches: Match[]): Closeness {
+  const gaps = matches.map(({ outlier, other }) => Math.abs(other.edits - outlier.edits) / outlier.edits);
+  return {
+    exact: gaps.filter((gap) => gap === 0).length,
+    withinTenth: gaps.filter((gap) => gap <= 0.1).length,
+    medianGap: gaps.length > 0 ? median(gaps) : null,
+    largestGap: gaps.length > 0 ? Math.max(...gaps) : null,
+  };
+}

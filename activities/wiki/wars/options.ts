@@ -1,0 +1,45 @@
+import type { AnalysisJob } from '../../analysis/analysis.js';
+import type { Period } from '../../analysis/population.js';
+
+/** A title from a user's list, with the day that it names, if any. */
+export interface Listed {
+  title: string;
+  day?: string;
+}
+
+export interface EditWarsOptions extends Period {
+  wiki?: string;
+  pageNamespace: number[];
+  groupSize: number;
+  minEdits: number;
+  quantile: number;
+  controlMinEdits: number;
+  maxRatio: number;
+  seed: number;
+  outliers?: Listed[];
+  control?: Listed[];
+  article?: string[];
+  excludeBots: boolean;
+  botList?: Listed[];
+}
+
+export type Options = EditWarsOptions & { wiki: string };
+
+/** A listed title's page. */
+export interface Found extends Listed {
+  pageId: number;
+}
+
+/** What holds for the whole wiki. */
+export interface Shared {
+  /** The UTC day on which the data, or the period, ends. */
+  lastDay: string;
+  /** True for SNAP, whose reverts rest on fingerprints. */
+  revertsEstimated: boolean;
+  outliers?: Found[];
+  control?: Found[];
+  articles: Found[];
+  notes: string[];
+}
+
+export type Job = AnalysisJob<Options, Shared>;

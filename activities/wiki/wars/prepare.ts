@@ -1,0 +1,47 @@
+import { UserError } from '../../io/errors.js';
+import type { Sql } from '../../lake/duckdb.js';
+import type { Found, Options, Shared } from './options.js';
+import { adviceFor, findPages, quotedTitles } from './titles.js';
+
+/** Settles the end of the data and the user's titles, so that a wrong title fails before the long scan. */
+export async function prepare(job: { sql: Sql; rows: string; options: Options }): Promise<Shared> {
+  const { sql, rows, options } = job;
+  const place = `namespace ${options.pageNamespace.join(', ')} of ${options.wiki}`;
+  const notes: string[] = [];
+
+  async function articles(): Promise<Found[]> {
+    if (!options.article) return [];
+    const listed = options.article.map((title) => ({ title }));
+    const { found, missing } = await findPages(sql, rows, options, listed);
+    if (missing.length === 0) return found;
+    const advice = await adviceFor(sql, rows, options, missing[0]!.title);
+    throw new UserError(`--article: ${place} has no page ${quotedTitles(missing)}.\n${advice}`);
+  }
+
+  async function group(flag: 'outliers' | 'control'): Promise<Found[] | undefined> {
+    const listed = options[flag];
+    if (!listed) return undefined;
+    const { found, missing } = await findPages(sql, rows, options, listed);
+    if (found.length === 0) {
+      throw new UserError(
+        `--${flag}: ${place} has none of the listed titles, such as ${quotedTitles(missing.slice(0, 3))}.\n` +
+          'Check the file, --wiki and --page-namespace.',
+      );
+    }
+    if (missing.length > 0)
+      notes.push(`--${flag}: left out, since not in ${place}: ${quotedTitles(missing)}.`);
+    return found;
+  }
+
+  const periodEnd = options.until === undefined ? 'NULL' : `epoch_ms(${options.until * 1000})`;
+  const [whole] = await sql.all<Pick<Shared, 'lastDay' | 'revertsEstimated'>>(`
+    SELECT least(max("timestamp"), ${periodEnd})::DATE AS lastDay,
+      (SELECT word_count IS NOT NULL FROM ${rows} LIMIT 1) AS revertsEstimated FROM ${rows}`);
+  return {
+    ...whole!,
+    articles: await articles(),
+    outliers: await group('outliers'),
+    control: await group('control'),
+    notes,
+  };
+}

@@ -1,0 +1,57 @@
+import { literal } from '../../lake/sql.js';
+import { editorColumns } from './editors.js';
+import type { Job } from './options.js';
+import { estimateLabel } from './sql.js';
+
+/** The most revisions that one revert undoes. */
+const RADIUS = 15;
+const STEPS_BACK = Array.from({ length: RADIUS + 1 }, (_, i) => i + 1);
+
+/**
+ * Makes the temporary table `reverts` from `history`, and saves the lake's. An empty OVER () follows the stored order
+ * and needs no sort; `text_id` keeps pages apart. A turn is a run of edits by one editor.
+ */
+export async function findReverts(job: Job, index: number): Promise<void> {
+  const { sql, folder, options } = job;
+  await sql.run(`
+    CREATE TEMP TABLE reverts AS
+    WITH looked_back AS (
+      SELECT page_id, "timestamp", rev_id, editor, is_counted, rowid AS place,
+        CASE text_id ${STEPS_BACK.map((n) => `WHEN lag(text_id, ${n}) OVER () THEN ${n}`).join(' ')} END AS distance,
+        ${STEPS_BACK.map((n) => `lag(rev_id, ${n}) OVER () AS back_${n}`).join(', ')},
+        (editor = lag(editor) OVER ()) IS NOT TRUE AS starts_turn
+      FROM history),
+    in_turns AS (SELECT *, count_if(starts_turn) OVER (ROWS UNBOUNDED PRECEDING)::BIGINT AS turn FROM looked_back),
+    found AS (
+      SELECT page_id, "timestamp", rev_id, editor, place, turn, place - distance + 1 AS oldest_undone,
+        [${STEPS_BACK.map((n) => `back_${n}`)
+          .reverse()
+          .join(', ')}][-distance:] AS ids
+      FROM in_turns WHERE distance > 1 AND is_counted)
+    SELECT found.*, history.editor AS undone_editor FROM history JOIN found ON history.rowid = oldest_undone`);
+  await folder.saveTable(
+    sql,
+    'reverts',
+    `SELECT ${literal(options.wiki)} AS wiki, page_id, rev_id, "timestamp", ids[1] AS reverted_to_id, ids[2:] AS reverted_ids,
+       ${editorColumns('editor', 'reverter')}, ${editorColumns('undone_editor', 'reverted')},
+       (editor = undone_editor) IS TRUE AS is_self_revert, ${estimateLabel(job)}
+     FROM reverts ORDER BY place`,
+    index,
+  );
+}
+
+/** Saves, for each article, editor and UTC day, the most reverts in 24 hours that end on it, where that is over three. */
+export function findThreeRevertCandidates(job: Job, index: number): Promise<number> {
+  const candidates = `
+    WITH turns AS (
+      SELECT page_id, editor, min("timestamp") AS "timestamp" FROM reverts
+      WHERE editor IS NOT NULL AND editor IS DISTINCT FROM undone_editor GROUP BY page_id, editor, turn),
+    counted AS (
+      SELECT *, count(*) OVER (
+        PARTITION BY page_id, editor ORDER BY "timestamp" RANGE INTERVAL 86399 SECONDS PRECEDING) AS recent
+      FROM turns SEMI JOIN (SELECT page_id, editor FROM turns GROUP BY ALL HAVING count(*) > 3) USING (page_id, editor))
+    SELECT page_id, title, day, ${editorColumns('editor', 'reverter')}, reverts, ${estimateLabel(job)}
+    FROM (SELECT page_id, editor, "timestamp"::DATE AS day, max(recent) AS reverts FROM counted WHERE recent > 3 GROUP BY ALL)
+    JOIN pages USING (page_id) ORDER BY page_id, day, editor`;
+  return job.folder.saveTable(job.sql, 'three_revert_candidates', candidates, index);
+}

@@ -1,0 +1,5 @@
+import cephes from 'cephes';
+
+await cephes.compiled;
+
+export const { erfc, lgam: logGamma, ndtri: normalQuantile } = cephes;

@@ -1,0 +1,80 @@
+import type { Phase } from '../../analysis/analysis.js';
+import { analysisStage, type AnalysisStage } from '../../analysis/stage.js';
+import { commentsCorpus } from '../corpus.js';
+import { revisionsTable } from '../table.js';
+import { countEdits, sumUpArticles } from './articles.js';
+import { caseStudies } from './case-study.js';
+import { compare } from './comparison.js';
+import { measureControversy } from './controversy.js';
+import { coverageOf } from './coverage.js';
+import { chooseGroups } from './groups.js';
+import { loadHistory } from './history.js';
+import { matchOnEdits } from './match.js';
+import { measureDays } from './measures.js';
+import type { EditWarsOptions, Job, Options, Shared } from './options.js';
+import { prepare } from './prepare.js';
+import { rankArticles } from './rankings.js';
+import type { EditWarsResult } from './result.js';
+import { findReverts, findThreeRevertCandidates } from './reverts.js';
+import { articleDaysTable, revertsTable } from './tables.js';
+
+const ESTIMATES =
+  "Reverts are estimates, and so are mutual pairs, M and three-revert candidates: SNAP has only a fingerprint of each revision's links and word count.";
+const NO_EDITS = 'No edit counts. Check --page-namespace, --from and --until.';
+
+/** All that concerns one article at a time. A page's revisions are in one partition, so a unit sees them all. */
+const readHistories: Phase<Options, Shared> = {
+  name: 'reading histories',
+  async run({ index, checkCancelled, ...job }) {
+    await loadHistory(job);
+    const edits = await countEdits(job, index);
+    for (const step of [findReverts, findThreeRevertCandidates, measureControversy, sumUpArticles]) {
+      checkCancelled();
+      await step(job, index);
+    }
+    return edits;
+  },
+};
+
+async function answer(job: Job): Promise<EditWarsResult> {
+  const { revertsEstimated } = job.shared;
+  const coverage = await coverageOf(job);
+  const notes = [...(coverage.counts.articles === 0 ? [NO_EDITS] : []), ...job.shared.notes];
+  const groups = await chooseGroups(job, notes);
+  const matches = await matchOnEdits(job, groups.outliers);
+  const days = await measureDays(job, { ...groups, matches });
+  return {
+    ...coverage,
+    revertsEstimated,
+    comparison: await compare(job, days, matches, notes),
+    outliers: days.outliers,
+    control: days.control,
+    ...(await rankArticles(job)),
+    caseStudies: await caseStudies(job, notes),
+    notes: revertsEstimated ? [...notes, ESTIMATES] : notes,
+  };
+}
+
+export const wikiEditWars: AnalysisStage<EditWarsOptions, EditWarsResult> = analysisStage<
+  EditWarsOptions,
+  Options,
+  Shared,
+  EditWarsResult
+>({
+  name: 'wikiEditWars',
+  version: 1,
+
+  scope(lake, { wiki: wanted, ...settings }) {
+    const wiki = commentsCorpus.collection(lake, { wiki: wanted });
+    return { table: revisionsTable, collection: wiki, options: { wiki, ...settings } };
+  },
+
+  prepare,
+  phases: [readHistories],
+  answer,
+
+  async install(folder, { wiki }) {
+    await folder.install('article_days', articleDaysTable, wiki);
+    await folder.install('reverts', revertsTable, wiki);
+  },
+});
