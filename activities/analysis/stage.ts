@@ -91,7 +91,8 @@ export function analysisStage<Input, Options, Shared, Result>(
       const files = stampsOf(lake, table, collection);
       const folderId = [
         name,
-        digest(table.name, collection),
+        // Answers over other sets of tables are no earlier states of this one, and must not be pruned as such.
+        digest(table.name, collection, ...(scope.also ?? []).map((other) => other.name)),
         digest(inputs),
         digest(VERSION, version, options),
       ].join('/');

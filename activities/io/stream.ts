@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { pipeline, Readable, type Duplex } from 'node:stream';
+import { PassThrough, pipeline, Readable, type Duplex } from 'node:stream';
 import { setImmediate as turn } from 'node:timers/promises';
 import { crc32, createGunzip } from 'node:zlib';
 import type { Coders } from 'lzma-native';
@@ -24,7 +24,15 @@ const READ_BYTES = 1 << 14;
 /** Twice what `xz -9` and `7z -mx9` need. */
 const MOST_DICTIONARY_BYTES = 512 << 20;
 
-async function decoderFor(path: string, { packing, header = '' }: Origin): Promise<Duplex> {
+const overLimit = (path: string): UserError =>
+  new UserError(
+    `Cannot read ${path}: its dictionary is over the limit of 512 MiB.\nUnpack it, and give --input the result.`,
+  );
+
+/** With two methods that lzma-native adds. */
+type Decoder = Duplex & { cleanup?(): void; totalIn?(): number };
+
+async function decoderFor(path: string, { packing, header = '' }: Origin): Promise<Decoder> {
   if (packing === 'gzip') return createGunzip({ chunkSize: 1 << 18 });
   const { default: lzma } = await import('lzma-native');
   const memlimit = MOST_DICTIONARY_BYTES + (1 << 20);
@@ -32,11 +40,7 @@ async function decoderFor(path: string, { packing, header = '' }: Origin): Promi
     return lzma.createStream(packing === 'xz' ? 'streamDecoder' : 'aloneDecoder', { memlimit });
   const code = parseInt(header, 16);
   const dictSize = (2 + (code & 1)) * 2 ** ((code >> 1) + 11);
-  if (!(dictSize <= MOST_DICTIONARY_BYTES)) {
-    throw new UserError(
-      `Cannot read ${path}: its dictionary is over the limit of 512 MiB.\nUnpack it, and give --input the result.`,
-    );
-  }
+  if (!(dictSize <= MOST_DICTIONARY_BYTES)) throw overLimit(path);
   return lzma.createStream(
     'rawDecoder' as Coders,
     { filters: [{ id: 'LZMA_FILTER_LZMA2', options: { dictSize } }] } as object,
@@ -82,16 +86,26 @@ async function* unpacked(
     yield* packed();
     return;
   }
+  let decoder: Decoder | undefined;
   try {
-    const decoder = await decoderFor(file.path, origin);
-    pipeline(Readable.from(packed(), { highWaterMark: 1 }), decoder, () => {});
-    yield* decoder as AsyncIterable<Buffer>;
+    decoder = await decoderFor(file.path, origin);
+    // Where LZMA data ends before its input does, the decoder's own iterator would wait for ever.
+    const output = new PassThrough();
+    pipeline(Readable.from(packed(), { highWaterMark: 1 }), decoder, output, () => {});
+    yield* output as AsyncIterable<Buffer>;
+    if (packing === 'lzma' && !header && decoder.totalIn!() < file.size)
+      throw new Error('other bytes follow its end');
   } catch (error) {
+    if ((error as Error).name === 'LZMA_MEMLIMIT_ERROR') throw overLimit(file.path);
     if (error instanceof UserError || /^E[A-Z]+$/.test(String(errorCode(error)))) throw error;
     throw damaged(
       file.path,
       `its ${packing} data is cut or damaged near byte ${slice.start + position} (${errorMessage(error)})`,
     );
+  } finally {
+    decoder?.destroy();
+    // The garbage collector does not know how large the dictionary is.
+    decoder?.cleanup?.();
   }
 }
 

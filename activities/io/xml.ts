@@ -37,7 +37,8 @@ export const isSpecial = (bytes: Buffer, at: number): boolean =>
 export function nextMarkup(bytes: Buffer, at: number): number {
   let from = at + 1;
   if (bytes[at] === LT && bytes[from] === BANG) {
-    from = bytes.indexOf(bytes[at + 2] === 0x2d ? '-->' : bytes[at + 2] === 0x5b ? ']]>' : '>', at + 2);
+    const kind = bytes[at + 2];
+    from = kind === 0x2d ? bytes.indexOf('-->', at + 4) : bytes.indexOf(kind === 0x5b ? ']]>' : '>', at + 2);
     if (from < 0) return -1;
   }
   return bytes.indexOf(LT, from);

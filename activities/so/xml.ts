@@ -7,7 +7,12 @@ import type { RowMaker } from './row.js';
 
 const ROW = Buffer.from('<row');
 /** What may stand between rows. */
-const FRAME = /^\uFEFF?\s*(?:<(\/?)(?:posts|users|(row))\b[^>]*?(\/?)>\s*)?$/i;
+const FRAME = /^(?:<\/row\s*>|<(\/?)(?:posts|users)\b[^>]*?(\/?)>)?$/i;
+const SPECIAL = /<\?[^>]*>|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<![^>]*>/gs;
+
+/** The text less its comments, declarations, CDATA sections and outer white space. */
+const bare = (bytes: Buffer, start: number, end: number): string =>
+  bytes.toString('utf8', start, end).replace(SPECIAL, '').trim();
 
 /** Reads a dump's `<row>` elements. A record runs from one `<` to the next, which no attribute may hold. */
 export class DumpReader<C extends Columns> implements RecordReader<C> {
@@ -35,9 +40,7 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
     return (i) => {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
       this.isClosed = false;
-      return isTag(bytes, start, ROW)
-        ? this.row(bytes, start, end)
-        : this.frame(bytes.toString('utf8', start, end));
+      return isTag(bytes, start, ROW) ? this.row(bytes, start, end) : this.frame(bare(bytes, start, end));
     };
   }
 
@@ -49,11 +52,14 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
     const row: Row<C> = {};
     const tagEnd = readTag(bytes, start, end, (name, from, to) => {
       const column = this.maker.columnNamed(name);
-      if (column) this.maker.set(row, column, xmlText(bytes, from, to, true));
+      if (!column) return;
+      if (row[column] !== undefined)
+        throw new BadRecord(`the row has ${column} twice, as where two run together`);
+      this.maker.set(row, column, xmlText(bytes, from, to, true));
     });
     let rest = tagEnd;
     while (rest < end && bytes[rest]! <= 0x20) rest++;
-    if (rest < end && bytes[rest] !== LT)
+    if (rest < end && bare(bytes, rest, end))
       throw new BadRecord('text follows the row, as where the next one has lost its start');
     if (typeof row.id !== 'number') throw new BadRecord('the row has no id');
     this.check?.(row);
@@ -61,9 +67,9 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
   }
 
   private frame(text: string): undefined {
-    const match = FRAME.exec(text.replace(/<\?[^>]*>|<!--.*?(-->|$)|<![^>]*>/gs, ''));
+    const match = FRAME.exec(text);
     if (!match) throw new BadRecord('it is not a row');
-    const [, closes, isRow, isEmpty] = match;
-    this.isClosed = !isRow && Boolean(closes || isEmpty);
+    const [, closes, isEmpty] = match;
+    this.isClosed = Boolean(closes || isEmpty);
   }
 }

@@ -1,5 +1,7 @@
+import { foldCase } from './tokens.js';
+
 /** English function words. Names of languages and tools that look like words, such as `c`, `r` and `go`, are not here. */
-export const ENGLISH_STOP_WORDS: string[] = `
+const ENGLISH_STOP_WORDS: string[] = `
   a an the this that these those some any each every either neither both all no such other another own same
   i me my mine myself we us our ours ourselves you your yours yourself yourselves
   he him his himself she her hers herself it its itself they them their theirs themselves
@@ -15,3 +17,7 @@ export const ENGLISH_STOP_WORDS: string[] = `
   e.g i.e etc`
   .trim()
   .split(/\s+/);
+
+/** The tokens to leave out. Lists come quoted, as JSON or CSV, and no token ends in a dot as `e.g.` does. */
+export const stopTokens = (words = ENGLISH_STOP_WORDS): Set<string> =>
+  new Set(words.map((word) => foldCase(word).replace(/^["'“‘[]+|["'”\].]+$/g, '')));

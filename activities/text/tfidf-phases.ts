@@ -3,9 +3,8 @@ import type { Phase } from '../analysis/analysis.js';
 import type { Period } from '../analysis/population.js';
 import { isAmong, literal } from '../lake/sql.js';
 import type { Corpus } from './corpus.js';
-import { ENGLISH_STOP_WORDS } from './stop-words.js';
+import { stopTokens } from './stop-words.js';
 import { tfidfTable } from './table.js';
-import { foldCase } from './tokens.js';
 import { Vocabulary } from './vocabulary.js';
 import { FORMULAS, topTerms, type Weighting } from './weights.js';
 
@@ -53,7 +52,7 @@ const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
   units: (shared) => shared.buckets,
   async run({ sql, folder, options, shared, index, checkCancelled }) {
     const corpus = corpora[options.source];
-    const vocabulary = new Vocabulary(new Set((options.stopWords ?? ENGLISH_STOP_WORDS).map(foldCase)));
+    const vocabulary = new Vocabulary(stopTokens(options.stopWords));
     const text = `SELECT * EXCLUDE (bucket) FROM ${folder.part('text')} WHERE bucket = ${index} ORDER BY key`;
     let rows = 0;
     await folder.collect(

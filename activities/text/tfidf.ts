@@ -56,7 +56,10 @@ async function documentsOf(
 }
 
 /** One engine for every source. */
-export const tfidfStage = (corpora: Corpora): AnalysisStage<TfidfOptions, TfidfResult> =>
+export const tfidfStage = (
+  corpora: Corpora,
+  bucketBytes = BUCKET_BYTES,
+): AnalysisStage<TfidfOptions, TfidfResult> =>
   analysisStage<TfidfOptions, Settings, Documents, TfidfResult>({
     name: 'tfidf',
     version: 1,
@@ -88,7 +91,7 @@ export const tfidfStage = (corpora: Corpora): AnalysisStage<TfidfOptions, TfidfR
       return {
         keys,
         count,
-        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, Math.ceil((share * bytes) / BUCKET_BYTES))),
+        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, Math.ceil((share * bytes) / bucketBytes))),
       };
     },
 

@@ -45,11 +45,11 @@ export class Vocabulary {
   private learn(slice: string): number {
     // A slice would keep its whole post in memory.
     const token = Buffer.from(slice).toString();
-    const term = termOf(token);
+    const term = this.stopWords.has(token) ? undefined : termOf(token);
     let id = NO_TERM;
     if (term !== undefined && term !== token) {
       id = this.ids.get(term, 0, term.length) ?? this.learn(term);
-    } else if (term !== undefined && !this.stopWords.has(term)) {
+    } else if (term !== undefined) {
       id = this.terms.push(term) - 1;
       this.counts.push(0);
       this.documentCounts.push(0);

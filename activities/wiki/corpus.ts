@@ -1,3 +1,4 @@
+import { decodeHTMLStrict } from 'entities';
 import { chooseCollection } from '../analysis/collection.js';
 import { within } from '../analysis/population.js';
 import type { Corpus } from '../text/corpus.js';
@@ -5,6 +6,8 @@ import { revisionsTable } from './table.js';
 
 /** Of `[[target|label]]`, a reader sees only the label. */
 const LINK_TARGET = /\[\[[^[\]|]*\|/g;
+/** Comments quote tags, and signatures bring some along. */
+const TAG = /<\/?[a-z][^<>]*>/gi;
 
 /** Edit comments by editor, ranked by edits. */
 export const commentsCorpus: Corpus = {
@@ -15,5 +18,5 @@ export const commentsCorpus: Corpus = {
     SELECT *, user_name AS _user, 1 AS _weight, "timestamp" AS _time
     FROM ${rows} WHERE user_name IS NOT NULL AND ${within('"timestamp"', period)}`,
   textColumns: ['comment'],
-  text: ([comment]) => (comment ?? '').replace(LINK_TARGET, ' '),
+  text: ([comment]) => decodeHTMLStrict((comment ?? '').replace(LINK_TARGET, ' ').replace(TAG, ' ')),
 };

@@ -4,6 +4,8 @@ import { isTag, LT, nextMarkup, readChildren, readTag, xmlText } from '../io/xml
 const SITE_INFO = Buffer.from('<siteinfo');
 const WIKIMEDIA =
   /^([a-z-]+)\.(?:m\.)?(wikipedia|wikimedia|wiktionary|wiki(?:books|news|quote|source|versity|voyage))\.org$/;
+/** What installers call the database, and so what many unrelated wikis do. */
+const COMMON_DATABASE = /^(my_wiki|wikidb|wiki|mediawiki|bitnami_mediawiki)$/i;
 
 export interface Site {
   name?: string;
@@ -17,7 +19,7 @@ function nameOf({ dbname, base = '', sitename }: Record<string, string | undefin
   const fromHost = language
     ? language.replaceAll('-', '_') + project.replace(/^wiki[pm]edia$/, 'wiki')
     : host;
-  return [dbname, fromHost, sitename]
+  return [COMMON_DATABASE.test(dbname ?? '') ? '' : dbname, fromHost, sitename, dbname]
     .map((name) =>
       name
         ?.toLowerCase()

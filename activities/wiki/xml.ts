@@ -2,14 +2,27 @@ import { hash } from 'node:crypto';
 import type { RecordReader } from '../ingest/source.js';
 import { BadRecord, quoted } from '../io/errors.js';
 import { MORE, type Context } from '../io/records.js';
-import { isTag, LT, nextMarkup, readChildren, readTag, unescaped, xmlText, type Element } from '../io/xml.js';
+import {
+  isSpecial,
+  isTag,
+  LT,
+  nextMarkup,
+  readChildren,
+  readTag,
+  unescaped,
+  xmlText,
+  type Element,
+} from '../io/xml.js';
 import type { Row } from '../lake/table.js';
 import { parseTimestamp, wholeNumber } from './fields.js';
 import type { RevisionColumns } from './table.js';
 
-const [PAGE, REVISION, PAGE_END, ROOT_END] = ['<page', '<revision', '</page', '</mediawiki'].map((text) =>
-  Buffer.from(text),
-) as [Buffer, Buffer, Buffer, Buffer];
+const PAGE = Buffer.from('<page');
+const TITLE = Buffer.from('<title');
+const REVISION = Buffer.from('<revision');
+const REVISION_END = Buffer.from('</revision');
+const PAGE_END = Buffer.from('</page');
+const ROOT_END = Buffer.from('</mediawiki');
 
 /** Logged-out editors of wikis that no longer show addresses. */
 const TEMPORARY = /^~\d{4}-[\d-]+$/;
@@ -67,7 +80,8 @@ function readContent(bytes: Buffer, text: Element, row: Revision): void {
 
 /**
  * Reads MediaWiki's export XML. One page can be gigabytes, so a record is a page's opening or one revision, and runs
- * to the next of those. Text holds no raw `<`, so one search passes over all of it.
+ * to the next of those. Any other element after a revision starts a record too, since it may be what is left of one.
+ * Text holds no raw `<`, so one search passes over all of it.
  */
 export class MediaWikiReader implements RecordReader<RevisionColumns> {
   private isClosed = false;
@@ -91,8 +105,8 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
       let rest = start;
       try {
-        if (isTag(bytes, start, PAGE)) this.openPage(bytes, start, end);
-        if (!isTag(bytes, start, REVISION)) return undefined;
+        if (isTag(bytes, start, PAGE)) return void this.openPage(bytes, start, end);
+        if (!isTag(bytes, start, REVISION)) return void this.passOver(bytes, start, end);
         const row: Revision = { ...this.context, is_minor: false, comment: '' };
         rest = this.readRevision(bytes, start, end, row);
         return row;
@@ -107,11 +121,21 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
   }
 
   private firstRecord(bytes: Buffer, from: number, atEnd: boolean): number {
+    let hasEnded = false;
     for (let at = from; at >= 0; at = nextMarkup(bytes, at)) {
-      if (!atEnd && at + REVISION.length >= bytes.length) return MORE;
+      if (!atEnd && at + ROOT_END.length >= bytes.length) return MORE;
       if (isTag(bytes, at, REVISION) || isTag(bytes, at, PAGE)) return at;
+      if (!hasEnded) hasEnded = isTag(bytes, at, REVISION_END);
+      else if (!isSpecial(bytes, at) && !isTag(bytes, at, PAGE_END) && !isTag(bytes, at, ROOT_END)) return at;
     }
     return atEnd ? bytes.length : MORE;
+  }
+
+  /** The site's information and unknown elements are no records, but the remains of a page or a revision count. */
+  private passOver(bytes: Buffer, start: number, end: number): void {
+    if (isTag(bytes, start, TITLE)) this.context = null;
+    for (let at = start; at >= 0 && at < end; at = nextMarkup(bytes, at))
+      if (isTag(bytes, at, REVISION_END)) throw new BadRecord('the revision has lost its start');
   }
 
   private readClosingTags(bytes: Buffer, from: number, end: number): void {
@@ -143,7 +167,6 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
 
   /** Fills `row`, and returns the offset after the revision. */
   private readRevision(bytes: Buffer, start: number, end: number, row: Revision): number {
-    if (this.context === null) throw new BadRecord('the revision is in no page, or in a damaged one');
     let text: Element | undefined;
     const after = readChildren(bytes, start, end, (child) => {
       switch (child.name) {
@@ -151,6 +174,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
           if (row.rev_id !== undefined) throw new BadRecord('two revisions run into each other');
           return void (row.rev_id = wholeNumber(textOf(bytes, child), 'the revision id'));
         case 'parentid':
+          if (child.end === child.start) return;
           return void (row.parent_id = wholeNumber(textOf(bytes, child), 'the parent id'));
         case 'timestamp':
           return void (row.timestamp = parseTimestamp(textOf(bytes, child)));
@@ -172,6 +196,8 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
       throw new BadRecord('the revision has no id or no timestamp');
     if (text) readContent(bytes, text, row);
     row.content_hash ||= null;
+    // Last, so that any other fault has the same reason whether or not the unit knew its page.
+    if (this.context === null) throw new BadRecord('the revision is in no page, or in a damaged one');
     return after;
   }
 }

@@ -149,7 +149,7 @@ describe('soEtl', () => {
     assert.deepEqual(await rows(lake, 'SELECT id FROM so_valid_posts'), [{ id: 1 }]);
   });
 
-  describeSamples('on real exports', () => {
+  describeSamples('on real exports and dumps', () => {
     for (const name of [
       'sede/posts-22col-2019.csv',
       'sede/posts-23col-2021.csv',
@@ -157,6 +157,13 @@ describe('soEtl', () => {
       'variants/excel-blank-rows-2019.csv',
       'variants/excel-25col-2024.csv',
       'variants/bigquery-questions-2022.tsv',
+      '7z/beer.stackexchange.com.7z',
+      '7z/lzma2-solid-coffee-meta.7z',
+      '7z/lzma2-single-beer-meta-Posts.7z',
+      'xml/coffee-2015/Posts.xml',
+      'xml/conlang-meta-2020/Posts.xml',
+      'xml/genai-2023/Posts.xml',
+      'xml/dba-meta-2024/Posts.xml',
     ]) {
       it(`gives the reference answers for ${name}`, async () => {
         const expected = JSON.parse(readFileSync(sample('so/expected.json'), 'utf8'))[name];

@@ -4,23 +4,7 @@ import { loadStage } from '../../../activities/stages.js';
 import { Random } from '../../../data/synthetic/random.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, write } from '../ingest/support.js';
-
-const sum = (values) => values.reduce((a, b) => a + b, 0);
-
-/** The two formulas, straight from their definitions, over lists of words. */
-function reference(weighting, words, documents) {
-  const count = (term) => words.filter((word) => word === term).length;
-  const df = (term) => documents.filter((document) => document.includes(term)).length;
-  const raw = (term) => count(term) * (Math.log((1 + documents.length) / (1 + df(term))) + 1);
-  const terms = [...new Set(words)].sort();
-  const norm = Math.sqrt(sum(terms.map((term) => raw(term) ** 2)));
-  const classic = (term) => (count(term) / words.length) * Math.log10(documents.length / df(term));
-  return terms
-    .map((term) => ({ term, score: weighting === 'classic' ? classic(term) : raw(term) / norm }))
-    .sort((a, b) => b.score - a.score);
-}
-
-const rounded = (terms, digits = 12) => terms.map(({ term, score }) => `${term} ${score.toFixed(digits)}`);
+import { reference, rounded, sum } from './reference.js';
 
 describe('tfidf', () => {
   const temp = useTemp();
@@ -95,6 +79,17 @@ describe('tfidf', () => {
         { terms },
       ]);
     }
+  });
+
+  it('finds stop words with their endings, and inside the punctuation of a list', async () => {
+    const lake = await lakeOf([1, 1, "Let's see, e.g. C++ or C, well known", '']);
+    const { documents } = await weigh(lake, {
+      stopWords: ['let’s', '["see"', "'c++']", 'e.g.', 'well-known', '#'],
+    });
+    assert.deepEqual(
+      documents[0].terms.map(({ term }) => term),
+      ['c', 'known', 'or', 'well'],
+    );
   });
 
   it('says why one document scores 0, and copes with none', async () => {

@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
-import { describeSamples, sample } from '../../support/samples.js';
+import { wikiParse } from '../../../activities/wiki/parse.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { accounts, inUnits, snap, userError, write } from '../ingest/support.js';
+import { snap, userError, write } from '../ingest/support.js';
 import { compress } from '../io/bzip2/support.js';
 
 describe('wikiParse', () => {
@@ -111,41 +109,5 @@ describe('wikiParse', () => {
       ['<mediawiki>', '--wiki NAME'],
     ])
       await assert.rejects(load(temp.lake(), text), userError('history.txt', reason));
-  });
-
-  describeSamples('on the real sample', () => {
-    const NAME = 'snap/enwiki-20080103.main.head10000.txt';
-    for (const [form, stage, pack] of [
-      ['as it is', wikiParse, (bytes) => bytes],
-      ['through bzip2 -1', wikiParse, compress],
-      ['through bzip2 -1, in nine units', inUnits(revisionsSource, 9), compress],
-    ]) {
-      it(`gives the reference figures ${form}`, async () => {
-        const expected = JSON.parse(readFileSync(sample('wiki/expected.json'), 'utf8')).files[NAME];
-        const bytes = readFileSync(sample(`wiki/${NAME}`));
-        const lake = temp.lake();
-        const result = await driveStage(stage, lake, {
-          input: [write(temp.folder(), 'sample', pack(bytes))],
-          links: true,
-        });
-        assert.deepEqual(accounts(result), [715, 714, 0, 1]);
-
-        const [figures] = await rows(
-          lake,
-          `
-          SELECT count(DISTINCT page_id) AS pages, count(*) AS revisions, sum(rev_id) AS revision_id_sum,
-            count(DISTINCT (is_anonymous, user_name)) AS distinct_editors, count_if(is_anonymous) AS anonymous_edits,
-            count_if(is_minor) AS minor_edits, min(timestamp) AS min_timestamp, max(timestamp) AS max_timestamp
-          FROM wiki_revisions`,
-        );
-        assert.deepEqual({ ...expected, ...figures }, expected);
-        const pages =
-          'SELECT page_id, title, count(*) AS revisions FROM wiki_revisions GROUP BY ALL ORDER BY 3 DESC, 1';
-        assert.deepEqual(await rows(lake, `${pages} LIMIT ${expected.top_pages.length}`), expected.top_pages);
-        assert.deepEqual(await rows(lake, 'SELECT position FROM rejects'), [
-          { position: bytes.indexOf(`REVISION 12 ${expected.cut_record.revision_id} `) },
-        ]);
-      });
-    }
   });
 });

@@ -1,0 +1,164 @@
+import assert from 'node:assert/strict';
+import { gzipSync } from 'node:zlib';
+import { filesOf } from '../../../activities/lake/table.js';
+import { soEtl } from '../../../activities/so/etl.js';
+import { postsTable } from '../../../activities/so/table.js';
+import { wikiParse } from '../../../activities/wiki/parse.js';
+import { postsXml } from '../../../data/synthetic/dump.js';
+import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
+import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { noise } from '../io/bzip2/support.js';
+import { PACKINGS, sevenZip, utf16 } from '../io/packings.js';
+import { accounts, userError, write } from './support.js';
+import { dump, page, revision, wiki } from './xml-documents.js';
+
+const POSTS = 2400;
+const SMALL_BLOCKS = 'BZip2:d=100k';
+
+describe('packed inputs', () => {
+  const temp = useTemp();
+  const file = (bytes) => ({ input: [write(temp.folder(), 'packed', bytes)] });
+  const load = (lake, bytes, options?) => driveStage(soEtl, lake, file(bytes), options);
+  const hashes = (lake) => rows(lake, 'SELECT md5(t::VARCHAR) FROM so_posts t ORDER BY id');
+  /** The stage, and the units that it has parsed. */
+  function spied(stage) {
+    const parsed = [];
+    async function work(context, job) {
+      const result = await stage.work(context, job);
+      if (job.file) parsed.push(`${job.file.layout.format} ${job.index}`);
+      return result;
+    }
+    return { stage: { ...stage, work }, parsed };
+  }
+
+  let xml, clean;
+  before(async () => {
+    const posts = [...syntheticPosts({ seed: 1, posts: POSTS, idStep: 500 })];
+    xml = Buffer.from([...postsXml(posts)].join(''));
+    const lake = temp.lake();
+    await load(lake, [...sedeCsv(posts)].join(''));
+    clean = await hashes(lake);
+  });
+  async function assertClean(lake, result) {
+    assert.deepEqual(accounts(result), [POSTS, POSTS, 0, 0]);
+    assert.deepEqual(await hashes(lake), clean);
+  }
+
+  for (const [form, pack] of Object.entries(PACKINGS)) {
+    it(`gives the rows of the same posts in CSV, from ${form}`, async () => {
+      const lake = temp.lake();
+      const result = await load(lake, pack(xml, 'Posts.xml'));
+      await assertClean(lake, result);
+      assert.ok(result.units.total > 1);
+    });
+
+    it(`reads UTF-16 XML and CSV from ${form}`, async () => {
+      const [lake, folder] = [temp.lake(), temp.folder()];
+      write(folder, 'a', pack(utf16(dump('posts', 'Id="1" Title="é😀"')), 'Posts.xml'));
+      write(folder, 'b', pack(utf16('Id\tTitle\r\n2\té😀\r\n', 'be'), 'posts.tsv'));
+      write(folder, 'c', pack(Buffer.from('Id,Title\r\n3,é😀\r\n'), 'posts.csv'));
+      assert.deepEqual(accounts(await driveStage(soEtl, lake, { input: [folder] })), [3, 3, 0, 0]);
+      assert.deepEqual(await rows(lake, 'SELECT DISTINCT title FROM so_posts'), [{ title: 'é😀' }]);
+    });
+  }
+
+  describe('a solid BZip2 archive', () => {
+    const other = noise(300_000);
+    const users = dump('users', 'Id="1" DisplayName="One"');
+
+    for (const [place, others] of Object.entries({
+      first: { 'Users.xml': users, 'Votes.xml': other },
+      'in the middle': { 'Badges.xml': other, 'Tags.xml': other, 'Users.xml': users, 'Votes.xml': other },
+      last: { 'A-Users.xml': users, 'Badges.xml': other },
+    })) {
+      it(`gives posts that come ${place}, and a tiny member beside them`, async () => {
+        const lake = temp.lake();
+        const archive = sevenZip({ ...others, 'Posts.xml': xml }, SMALL_BLOCKS);
+        const result = await load(lake, archive, { pick: (queue) => queue.length - 1 });
+        await assertClean(lake, result);
+        assert.deepEqual(accounts(result.otherTables['so/users']), [1, 1, 0, 0]);
+      });
+    }
+
+    it('places a reject in its member', async () => {
+      const lake = temp.lake();
+      const at = xml.indexOf('<row', xml.length >> 1);
+      const damaged = Buffer.from(xml).fill('x', at + 1, at + 2);
+      await load(lake, sevenZip({ 'Badges.xml': other, 'Posts.xml': damaged }, SMALL_BLOCKS));
+      const [{ input, position }, ...more] = await rows(lake, 'FROM rejects');
+      assert.match(input, /packed:Posts\.xml$/);
+      assert.deepEqual([position, more], [at, []]);
+    });
+
+    it('sizes and parses each unit once, through crashes in both passes', async () => {
+      const lake = temp.lake();
+      const input = file(sevenZip({ 'Badges.xml': other, 'Posts.xml': xml }, SMALL_BLOCKS));
+      const { stage, parsed } = spied(soEtl);
+      for (const last of ['sizing 1', 'posts 1']) {
+        const around = (_name, call) =>
+          parsed.includes(last) ? Promise.reject(new Error('killed')) : call();
+        await assert.rejects(driveStage(stage, lake, input, { around }), /killed/);
+      }
+      const reused = parsed.length;
+      const result = await driveStage(stage, lake, input);
+      await assertClean(lake, result);
+      assert.deepEqual(parsed, [...new Set(parsed)]);
+      assert.deepEqual(result.units, { total: parsed.length, reused });
+    });
+  });
+
+  for (const form of ['gzip', 'xz', '7z, solid LZMA2']) {
+    it(`publishes nothing of ${form} before its end, and after a crash parses no finished unit again`, async () => {
+      const lake = temp.lake();
+      const input = file(PACKINGS[form](xml, 'Posts.xml'));
+      const { stage, parsed } = spied(soEtl);
+      const work = (context, job) =>
+        job.index === 2 ? Promise.reject(new Error('killed')) : stage.work(context, job);
+      await assert.rejects(driveStage({ ...stage, work }, lake, input), /killed/);
+      assert.deepEqual(filesOf(lake, postsTable), []);
+
+      const reused = parsed.length;
+      const result = await driveStage(stage, lake, input);
+      await assertClean(lake, result);
+      assert.deepEqual(parsed.toSorted(), ['posts 0', 'posts 1', 'posts 2', 'posts 3']);
+      assert.deepEqual(result.units, { total: 4, reused });
+      assert.ok(reused >= 2);
+      assert.deepEqual((await driveStage(stage, lake, input)).units, { total: 4, reused: 4 });
+    });
+  }
+
+  it('stops a stream when its run is cancelled', async () => {
+    const lake = temp.lake();
+    const stop = new AbortController();
+    const context = { signal: stop.signal, report: () => stop.abort(new Error('cancelled')) };
+    await assert.rejects(load(lake, PACKINGS.xz(xml), { context }), /cancelled/);
+  });
+
+  for (const form of ['gzip', 'xz', 'lzma', '7z, stored', '7z, solid BZip2', '7z, solid LZMA', '7z, LZMA2']) {
+    it(`fails on ${form} that is cut or damaged late, each time, and publishes nothing`, async () => {
+      const packed = PACKINGS[form](xml.subarray(0, 1_500_000), 'Posts.xml');
+      const at = Math.floor(packed.length * 0.9);
+      const lake = temp.lake();
+      const damaged = file(Buffer.from(packed).fill('x', at, at + 4));
+      for (const input of [file(packed.subarray(0, at)), damaged, damaged])
+        await assert.rejects(driveStage(soEtl, lake, input), userError(input.input[0], 'again'));
+      assert.deepEqual(filesOf(lake, postsTable), []);
+    });
+  }
+
+  it('reads a record that spans several units of a stream', async () => {
+    const lake = temp.lake();
+    const long = revision(2, { text: `<text>${'long '.repeat(1_300_000)}</text>` });
+    const result = await driveStage(
+      wikiParse,
+      lake,
+      file(gzipSync(wiki(page(5, revision(1), long, revision(3))))),
+    );
+    assert.deepEqual(accounts(result), [3, 3, 0, 0]);
+    assert.deepEqual(await rows(lake, 'SELECT page_id, text_bytes FROM wiki_revisions ORDER BY rev_id'), [
+      { page_id: 5, text_bytes: 3 },
+      { page_id: 5, text_bytes: 6_500_000 },
+      { page_id: 5, text_bytes: 3 },
+    ]);
+  });
+});
