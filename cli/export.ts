@@ -1,6 +1,6 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { basename, dirname, extname, join } from 'node:path';
+import { basename, dirname, extname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
 import { CsvWriter } from '../activities/lake/csv.js';
@@ -44,6 +44,33 @@ async function* asJsonLines(rows: Streamed): AsyncGenerator<string> {
   for await (const lines of jsonLines(rows)) yield `${lines.join('\n')}\n`;
 }
 
+/** A folder beside `path` for its draft, which goes when the command ends, also by Ctrl-C. */
+function draftFolderFor(path: string): string {
+  mkdirSync(dirname(path), { recursive: true });
+  const folder = mkdtempSync(join(dirname(path), '.export-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => {
+      rmSync(folder, { recursive: true, force: true });
+      process.kill(process.pid, signal);
+    });
+  }
+  return folder;
+}
+
+/** With links followed, as far as the path exists. */
+const realPath = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+
+function outPath(command: Command, lake: Lake, out: string): string {
+  // The finished file is renamed into place, which would replace a pipe or a device.
+  if (existsSync(out) && !statSync(out).isFile())
+    command.error(`error: --out ${out} is not a file. Name one, or leave out --out to write to stdout`);
+  const path = realPath(resolve(out));
+  if (lake.owns(path)) command.error(`error: --out ${out} is among the lake's own files`);
+  return path;
+}
+
 function exportRows(
   lake: Lake,
   { view, format, path, layout, raw }: Job,
@@ -51,7 +78,7 @@ function exportRows(
   return withViews(lake, catalog, async (sql) => {
     if (format === 'parquet') {
       const rows = await writeParquet(lake, sql, `FROM ${view}`, path!, {
-        draftFolder: dirname(path!),
+        draftFolder: draftFolderFor(path!),
         rowGroupRows: 16_384,
       });
       return { rows, guardedCells: 0 };
@@ -68,7 +95,7 @@ function exportRows(
     const source = { columns, batches: counted() };
     const text = format === 'csv' ? csv.write(source) : asJsonLines(source);
     await (path
-      ? viaDraft(dirname(path), path, (draft) => writeFile(draft, text))
+      ? viaDraft(draftFolderFor(path), path, (draft) => writeFile(draft, text))
       : pipeline(text, process.stdout, { end: false }));
     return { rows, guardedCells: csv.guarded };
   });
@@ -111,11 +138,7 @@ export function addExport(command: Command): void {
     .action(async (name: string, flags: ExportFlags) => {
       const job = await jobOf(command, name, flags);
       const lake = Lake.open(flags.dataPath);
-      if (flags.out) {
-        mkdirSync(dirname(flags.out), { recursive: true });
-        job.path = join(realpathSync(dirname(flags.out)), basename(flags.out));
-        if (lake.owns(job.path)) command.error(`error: --out ${flags.out} is among the lake's own files`);
-      }
+      if (flags.out) job.path = outPath(command, lake, flags.out);
       const summary = await exportRows(lake, job);
       if (flags.json) printJson({ path: job.path, ...summary });
       else

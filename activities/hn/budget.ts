@@ -15,6 +15,8 @@ const JITTER_MS = 2000;
 const SHORT_PAUSE_MS = 1000;
 const FIRST_PAUSE_MS = 5000;
 const LONGEST_PAUSE_MS = 600_000;
+/** A pause outlives restarts, so a wrong `Retry-After` must not stop all runs for years. */
+const LONGEST_ASKED_MS = 24 * HOUR_MS;
 /** Longer than a waiting request leaves between two looks at the state, and than a reply takes. */
 const ITEMS_FIRST_MS = 3000;
 const STATE_BYTES = 256;
@@ -73,7 +75,10 @@ export class Budget {
           ? Math.min(Math.max(2 * state.pauseMs, FIRST_PAUSE_MS), LONGEST_PAUSE_MS)
           : FIRST_PAUSE_MS;
       }
-      state.pausedUntil = Math.max(state.pausedUntil, now + (retryAfterMs ?? state.pauseMs));
+      // A date in the past shows only that the two clocks differ.
+      const isUsable = retryAfterMs !== undefined && retryAfterMs >= 0;
+      const pauseMs = isUsable ? Math.min(retryAfterMs, LONGEST_ASKED_MS) : state.pauseMs;
+      state.pausedUntil = Math.max(state.pausedUntil, now + pauseMs);
       state.pausedBy = status;
       return pausedFault(state, now);
     });

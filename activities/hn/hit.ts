@@ -32,15 +32,21 @@ function integer(hit: Hit, name: string): number | null {
 /** A title is not HTML, so `<b>` in one stays, but it can hold entities. */
 const title = (hit: Hit, name: string): string | null => decodeHTMLStrict(text(hit, name) ?? '') || null;
 
+const tagsOf = (hit: Hit | null): string[] => (Array.isArray(hit?._tags) ? hit._tags.map(String) : []);
+
+export function typeOf(hit: Hit | null): string | undefined {
+  const tags = tagsOf(hit);
+  return ITEM_TYPES.find((known) => tags.includes(known)) ?? tags[0];
+}
+
 /** Both of the API's hit shapes give the same row. */
 export function toItem(hit: Hit | null, fetchedMs: number): Row<ItemColumns> {
   if (!hit) throw new BadRecord('the hit is null');
   const id = integer(hit, 'objectID');
   const createdAt = integer(hit, 'created_at_i');
-  const tags = Array.isArray(hit._tags) ? hit._tags.map(String) : [];
   if (id === null || id < 0 || createdAt === null)
     throw new BadRecord('the hit has no objectID or no created_at_i');
-  const type = ITEM_TYPES.find((known) => tags.includes(known)) ?? tags[0];
+  const type = typeOf(hit);
   if (!type) throw new BadRecord('the hit has no _tags, and so no type');
   const html = text(hit, 'comment_text') ?? text(hit, 'story_text') ?? text(hit, 'job_text');
   return {
@@ -58,7 +64,7 @@ export function toItem(hit: Hit | null, fetchedMs: number): Row<ItemColumns> {
     story_id: integer(hit, 'story_id') ?? (type === 'story' ? id : null),
     story_title: title(hit, 'story_title'),
     story_url: text(hit, 'story_url'),
-    _tags: tags.join(' '),
+    _tags: tagsOf(hit).join(' '),
     fetched_at: fetchedMs,
     text_fetched_at: html === null ? null : fetchedMs,
   };

@@ -9,9 +9,17 @@ export type Profile = Record<string, unknown>;
 
 /** A name is missing once it has failed this often, with proof between the tries that others do not. */
 const TRIES = 3;
+/** An API that fails only some requests would fail a few real names three times, so it must fail them more often. */
+const TRIES_WHILE_SHAKY = 12;
+const SHAKY_FOR_MS = 600_000;
 
 /** For each API, the name that it last answered for. */
 const answering = new Map<string, string>();
+/** For each API, when it last failed for a name that exists. */
+const failedAt = new Map<string, number>();
+
+const triesFor = (api: HnApi): number =>
+  Date.now() - (failedAt.get(api.url) ?? 0) < SHAKY_FOR_MS ? TRIES_WHILE_SHAKY : TRIES;
 
 /** Undefined where the API answers as it does for an unknown name, which is also how it answers in an outage. */
 function ask(api: HnApi, name: string, patience?: AbortSignal): Promise<Profile | undefined> {
@@ -29,26 +37,28 @@ function ask(api: HnApi, name: string, patience?: AbortSignal): Promise<Profile 
 }
 
 /** Someone who has just posted, and so exists. */
-function recentAuthor(api: HnApi, patience?: AbortSignal): Promise<string | undefined> {
-  return api.get(
-    'search_by_date?hitsPerPage=20&attributesToHighlight=none',
-    (reply) => {
-      const { hits } = api.bodyOf(reply) as { hits?: Hit[] };
-      const author = hits?.length ? hits[randomInt(hits.length)]?.author : undefined;
-      return typeof author === 'string' ? author : undefined;
-    },
-    patience,
-  );
+function recentAuthor(api: HnApi): Promise<string | undefined> {
+  return api.get('search_by_date?hitsPerPage=20&attributesToHighlight=none', (reply) => {
+    const { hits } = api.bodyOf(reply) as { hits?: Hit[] };
+    const author = hits?.length ? hits[randomInt(hits.length)]?.author : undefined;
+    return typeof author === 'string' ? author : undefined;
+  });
 }
 
-async function assertUsersAnswer(api: HnApi, patience?: AbortSignal): Promise<void> {
-  const control = answering.get(api.url) ?? (await recentAuthor(api, patience));
-  if (control && (await ask(api, control, patience))) return;
+async function assertUsersAnswer(api: HnApi): Promise<void> {
+  const control = answering.get(api.url) ?? (await recentAuthor(api));
+  for (let tries = 0; control && tries < TRIES; tries++) {
+    if (await ask(api, control)) return;
+    failedAt.set(api.url, Date.now());
+  }
   answering.delete(api.url);
   throw new PassingFault(`${api.url} fails for users that exist too`);
 }
 
-/** A user's profile, or undefined for a name that the API does not know. Throws PassingFault in an outage. */
+/**
+ * A user's profile, or undefined for a name that the API does not know. Throws PassingFault in an outage.
+ * `patience` ends only the wait for the first request: giving up later would waste those already made.
+ */
 export async function fetchProfile(
   api: HnApi,
   name: string,
@@ -57,9 +67,10 @@ export async function fetchProfile(
   // In an address these would name a folder, however they are encoded.
   if (name === '.' || name === '..') return undefined;
   for (let tries = 1; ; tries++) {
-    const profile = await ask(api, name, patience);
-    if (profile || tries === TRIES) return profile;
-    await assertUsersAnswer(api, patience);
+    const profile = await ask(api, name, tries === 1 ? patience : undefined);
+    if (profile && tries > 1) failedAt.set(api.url, Date.now());
+    if (profile || tries >= triesFor(api)) return profile;
+    await assertUsersAnswer(api);
   }
 }
 

@@ -1,5 +1,6 @@
-import { hash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { assertFilled } from '../analysis/collection.js';
 import { quoted, UserError } from '../io/errors.js';
 import { CsvWriter } from '../lake/csv.js';
@@ -11,6 +12,9 @@ import { rowsOf } from '../lake/query.js';
 import { RowBuffer } from '../lake/rows.js';
 import { LEGACY_LAYOUTS } from './legacy.js';
 import { itemsTable, usersTable } from './table.js';
+
+/** Far longer than a real name, and short enough that no server refuses the address. */
+const NAME = /^[^\s\p{Cc}\uFFFD,;"]{1,100}$/u;
 
 export const namesFile = (lake: Lake): string => lake.path('users');
 export const dataFile = (lake: Lake): string => lake.path('users.data.csv');
@@ -28,25 +32,31 @@ export async function writeNames(lake: Lake, sql: Sql): Promise<void> {
 }
 
 /** The distinct names in the file, which a user may have edited or written, and a hash of them. */
-export function readNames(lake: Lake): { names: string[]; digest: string } {
+export async function readNames(lake: Lake): Promise<{ names: string[]; digest: string }> {
   const path = namesFile(lake);
   if (!existsSync(path)) {
     throw new UserError(
       `There is no ${path}.\nWrite it with --create-users-file, or put one user name on each of its lines.`,
     );
   }
-  const lines = new TextDecoder()
-    .decode(readFileSync(path))
-    .split(/\r\n?|\n/)
-    .map((line) => line.trim());
-  const wrong = lines.findIndex((line) => /[\s\p{Cc}\uFFFD,;"]/u.test(line));
-  if (wrong >= 0) {
-    throw new UserError(
-      `Line ${wrong + 1} of ${path} is no user name: ${quoted(lines[wrong]!)}.\nPut one name on each line, in UTF-8.`,
-    );
+  const names = new Set<string>();
+  const hash = createHash('sha256');
+  let number = 0;
+  // Streamed, so that a million names do not hold up heartbeats.
+  for await (const line of createInterface({ input: createReadStream(path), crlfDelay: Infinity })) {
+    const name = line.trim();
+    number++;
+    if (!name || names.has(name)) continue;
+    if (!NAME.test(name)) {
+      throw new UserError(
+        `Line ${number} of ${path} is no user name: ${quoted(name)}.\n` +
+          'Put one name on each line, in UTF-8, then run hnUsers --get-users-data.',
+      );
+    }
+    names.add(name);
+    hash.update(`${name}\n`);
   }
-  const names = [...new Set(lines)].filter(Boolean).sort();
-  return { names, digest: hash('sha256', names.join('\n')) };
+  return { names: [...names], digest: hash.digest('hex') };
 }
 
 /** Writes the names that the table lacks, most active first, each with its `position`. */

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { remove } from '../lake/files.js';
@@ -6,10 +7,9 @@ import { closeJob, openJob } from '../lake/jobs.js';
 import type { Lake } from '../lake/lake.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
-import { receiptsIn } from '../lake/receipts.js';
 import { assertSameKind } from '../lake/sample.js';
 import { scan } from '../lake/sql.js';
-import { awaitingPublish, keepBacked, readReceipts } from '../lake/standalone.js';
+import { awaitingPublish, keepBacked } from '../lake/standalone.js';
 import { pageOf, type Counts, type Stage, type Tally, type Unit } from '../stage.js';
 import { SAMPLE_API, type ApiOptions } from './api.js';
 import { usersTable } from './table.js';
@@ -27,6 +27,7 @@ import { dataFile, namesFile, readNames, writeData, writeNames, writeQueue } fro
 /** The table is one file, so a large one is rewritten no more often than this. */
 const PUBLISH_EVERY_MS = 120_000;
 const MISSING_LISTED = 100;
+const BATCHES_A_TURN = 256;
 
 export interface UsersOptions extends ApiOptions {
   createUsersFile?: boolean;
@@ -58,12 +59,16 @@ interface UsersPlan extends UsersJob {
 
 const batchesOf = (plan: UsersPlan): number => Math.ceil(plan.queued / BATCH_NAMES);
 
-const backedReceipts = (lake: Lake, job: string): Promise<UsersReceipt[]> =>
-  keepBacked(
-    lake,
-    usersTable,
-    readReceipts<UsersReceipt>(lake, usersTable, receiptsIn(lake, usersTable, job)),
-  );
+/** Follows each batch's chain: a batch fetched again is cut elsewhere, which leaves receipts that no longer count. */
+async function backedReceipts(lake: Lake, plan: UsersPlan): Promise<UsersReceipt[]> {
+  const receipts: UsersReceipt[] = [];
+  for (let index = 0; index < batchesOf(plan); index++) {
+    // Heartbeats must go out while the receipts of a million names are read.
+    if (index % BATCHES_A_TURN === 0) await nextTurn();
+    receipts.push(...progressOf(lake, plan, index).receipts);
+  }
+  return keepBacked(lake, usersTable, receipts);
+}
 
 function load(lake: Lake, id: string): UsersPlan {
   const plan = loadPlan<UsersPlan>(lake, id);
@@ -76,7 +81,7 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
     const wantsData = getUsersData || !createUsersFile;
     if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
     if (createUsersFile || !getUsersData) await lake.sql((sql) => writeNames(lake, sql), signal);
-    const list = readNames(lake);
+    const list = await readNames(lake);
     const plan: UsersPlan = { apiUrl, requestsPerHour, raw, users: list.names.length, job: '', queued: 0 };
 
     if (wantsData) {
@@ -89,9 +94,9 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
         plan.job = `${plan.key}-${await openJob(lake, plan.key)}`;
         await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
       }
-      await backedReceipts(lake, plan.job);
       const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;
       plan.queued = (await lake.sql((sql) => sql.all<{ queued: number }>(count)))[0]!.queued;
+      await backedReceipts(lake, plan);
     }
     return { id: await savePlan(lake, plan), size: plan.queued };
   },
@@ -135,7 +140,7 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
       };
 
     await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
-    const receipts = await backedReceipts(lake, plan.job);
+    const receipts = await backedReceipts(lake, plan);
     const { rows = 0, rejected = 0, size } = tallyOf(receipts);
     if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
     const missing = receipts.flatMap((receipt) => receipt.missing).sort();

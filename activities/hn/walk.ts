@@ -1,7 +1,7 @@
 import { UserError } from '../io/errors.js';
 import { BadReply, UNIT_MS, type HnApi } from './api.js';
 import type { Gap } from './coverage.js';
-import { ITEM_TYPES, type Hit } from './hit.js';
+import { ITEM_TYPES, typeOf, type Hit } from './hit.js';
 import type { TimeRange } from './ranges.js';
 
 /** No query reaches more hits than this, however it is paged. */
@@ -65,7 +65,9 @@ async function crowdedSecond(
 ): Promise<Pick<Walked, 'hits' | 'gaps'>> {
   const hits = new Map(seen.map((hit) => [hit?.objectID ?? JSON.stringify(hit), hit]));
   const types: string[] = [];
-  for (const type of ITEM_TYPES) {
+  // The index has held types beyond the documented five.
+  const others = seen.flatMap((hit) => typeOf(hit) ?? []);
+  for (const type of new Set([...ITEM_TYPES, ...others])) {
     const page = await search(api, { from: second, to: second }, type);
     for (const hit of page.hits) hits.set(hit?.objectID ?? JSON.stringify(hit), hit);
     if (!page.isWhole) types.push(type);

@@ -1,5 +1,7 @@
 import { digest } from '../io/digest.js';
-import { stage, type Yield } from '../lake/staging.js';
+import { UserError } from '../io/errors.js';
+import type { Lake } from '../lake/lake.js';
+import { dropStaged, firstReject, stage, type Yield } from '../lake/staging.js';
 import { claimReceipt } from '../lake/standalone.js';
 import type { StepContext, ThreadContext, Unit, UnitDone } from '../stage.js';
 import { HnApi, type ApiOptions } from './api.js';
@@ -11,6 +13,8 @@ import { HIT_CAP, walk } from './walk.js';
 
 /** Every window ends in a part-filled page, so none is made shorter than this. */
 const LEAST_PAGES = 5;
+/** Fewer damaged hits than this say too little about the API. */
+const ENOUGH_TO_JUDGE = 10;
 
 export interface Window extends Unit, TimeRange {
   /** An estimate, from how dense the items just after it were. */
@@ -47,6 +51,18 @@ export function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }:
     }
     return {};
   });
+}
+
+/** Hits in a shape that we cannot read must not make their time count as covered. */
+async function refuseIfMostlyDamaged(lake: Lake, receipt: ItemsReceipt): Promise<void> {
+  const { rows, rejected, origin } = receipt;
+  if (rejected <= rows || rejected < ENOUGH_TO_JUDGE) return;
+  const { reason } = await firstReject(lake, itemsTable, { ...receipt, offset: 0 });
+  await dropStaged(lake, itemsTable, receipt.stem);
+  throw new UserError(
+    `Cannot read ${rejected} of the ${rows + rejected} hits from ${origin.name}. In the first, ${reason}.\n` +
+      'What was fetched before is kept. Check --api-url, or upgrade threadmill if the API has changed.',
+  );
 }
 
 /** Fetches the newest part of a window that is still missing, and hands back the rest. */
@@ -91,6 +107,7 @@ export async function fetchWindow(
     apiUrl: plan.apiUrl,
     job: plan.job,
   };
+  await refuseIfMostlyDamaged(lake, receipt);
   const before = new Set(known.map((piece) => piece.stem));
   const isTaken = (): boolean =>
     piecesOf(lake, plan.apiUrl).some((piece) => piece.to === to && !before.has(piece.stem));

@@ -28,7 +28,9 @@ export function claimReceipt(
 ): Promise<boolean> {
   return fenced(lake, `${table.name}/receipt-${slot}`, async (folder) => {
     if (isTaken()) {
-      await dropStaged(lake, table, receipt.stem);
+      // Rivals that began in the same millisecond share their staged files.
+      if (readReceipt<ConfirmedUnit>(lake, table, receipt.stem)?.stem !== receipt.stem)
+        await dropStaged(lake, table, receipt.stem);
       return false;
     }
     await viaDraft(folder, receiptPath(lake, table, receipt.stem), (draft) =>

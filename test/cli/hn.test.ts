@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -173,7 +173,19 @@ describe('Hacker News from the command line', () => {
       );
     });
 
+    it('writes through a link, and leaves nothing else behind', async () => {
+      mkdirSync(cli.path('linked'));
+      writeFileSync(cli.path('linked/real.csv'), '');
+      symlinkSync('real.csv', cli.path('linked/link.csv'));
+      jsonOf(await exported('hn/items', '--out', 'linked/link.csv', '--json'));
+      assert.equal(parse(readFileSync(cli.path('linked/real.csv'))).length, 4);
+      assert.deepEqual(readdirSync(cli.path('linked')).sort(), ['link.csv', 'real.csv']);
+    });
+
     it('refuses an export that it cannot make', async () => {
+      await cli.launch('mkfifo', ['pipe']).ended;
+      for (const out of ['pipe', '.'])
+        assertFails(await exported('hn/items', '--out', out), 2, /is not a file/);
       assertFails(await exported('hn/item'), 2, /no table "hn\/item".*hn\/items/);
       assertFails(await exported('hn/items', '--format', 'parquet'), 2, /needs --out/);
       assertFails(await exported('so/posts', '--layout', 'legacy'), 2, /is for hn\/items and hn\/users/);

@@ -168,6 +168,40 @@ describe('hnBackfill', () => {
     assert.deepEqual((await coverageOf(lake))[0].gaps, gaps);
   });
 
+  it('reads an undocumented type in a crowded second too', async () => {
+    const recordedHits = Array.from({ length: 1200 }, (_, i) => ({
+      objectID: `${i}`,
+      created_at_i: CROWDED,
+      _tags: [i % 2 ? 'unknown' : 'comment'],
+    }));
+    const { api } = await standIn({ items: [], recordedHits });
+    const { written, gaps } = await driveStage(hnBackfill, temp.lake(), {
+      ...api,
+      ...range(CROWDED, CROWDED),
+    });
+    assert.deepEqual([written, gaps], [1200, []]);
+  });
+
+  it('rejects a few damaged hits, but fails and covers nothing where most are', async () => {
+    const run = async (lake, damaged) => {
+      const hits = Array.from({ length: 30 }, (_, i) => ({
+        objectID: `${i}`,
+        created_at_i: 15,
+        _tags: i < damaged ? [] : ['story'],
+      }));
+      const { api } = await standIn({
+        items: [],
+        intercept: (_, response) => reply(response, 200, { hits }),
+      });
+      return driveStage(hnBackfill, lake, { ...api, ...range(10, 20) });
+    };
+    const { written, rejected } = await run(temp.lake(), 12);
+    assert.deepEqual([written, rejected], [18, 12]);
+    const lake = temp.lake();
+    await assert.rejects(run(lake, 20), { name: 'UserError', message: /20 of the 30 hits .* no _tags/ });
+    assert.deepEqual(await coverageOf(lake), []);
+  });
+
   it('counts only one of two attempts at the same window', async () => {
     const { api } = await standIn({ items: itemsAt(spread(50, CROWDED, 50)), latencyMs: 30 });
     const around = async (name, call) =>

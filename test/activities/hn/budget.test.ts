@@ -74,6 +74,12 @@ describe('the request budget', () => {
     }
   });
 
+  it('still pauses for a Retry-After in the past, and for a day at most', async () => {
+    const budget = new Budget(temp.folder(), API, 9500, 'items');
+    assert.equal((await budget.pause(429, -60_000)).delayMs, 5000);
+    assert.match((await budget.pause(429, 1e20)).message, /until 2001-09-10T01:46:40Z/);
+  });
+
   it('lets items go before users', async () => {
     const folder = temp.folder();
     const [items, users] = ['items', 'users'].map((purpose) => new Budget(folder, API, 9500, purpose));

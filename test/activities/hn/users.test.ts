@@ -88,6 +88,38 @@ describe('hnUsers', () => {
     });
   }
 
+  it('tells unknown names from an API that fails now and then for names that exist', async () => {
+    // How many more requests fail for each name.
+    const left = new Map(Array.from({ length: 70 }, (_, i) => [`user${i}`, i === 69 ? 1 : i % 9 ? 0 : 4]));
+    const { lake, run } = await filled((name, response) => {
+      left.set(name, left.get(name) - 1);
+      return left.get(name) >= 0 && reply(response, 500, '<html>Error</html>');
+    });
+    writeFileSync(lake.path('users'), 'user69');
+    await run({ getUsersData: true });
+    writeFileSync(lake.path('users'), [...left.keys(), 'nobody'].join('\n'));
+    const result = await run({ getUsersData: true });
+    assert.deepEqual([numbers(result), result.missingNames], [[71, 69, 1, 1], ['nobody']]);
+  });
+
+  it('finishes a stopped job whose table was deleted between two parts of a batch', async () => {
+    let isDown = true;
+    const { lake, run } = await filled(
+      (name, response) => isDown && name === 'user15' && reply(response, 503, ''),
+    );
+    let runs = 0;
+    const around = async (name, call) => {
+      const result = await call();
+      if (name === 'run') isDown = false;
+      if (name === 'run' && ++runs === 2) throw new Error('crash');
+      return result;
+    };
+    await assert.rejects(run({}, { around }), /crash/);
+    rmSync(lake.path('hn/users'), { recursive: true });
+    assert.deepEqual(numbers(await run()), [70, 70, 0, 0]);
+    assert.deepEqual(await rows(lake, 'SELECT count(*) AS users FROM hn_users'), [{ users: 70 }]);
+  });
+
   it('goes on after a crash with the numbers of a clean run, and asks for nobody twice', async () => {
     const { run, asked } = await filled();
     let runs = 0;
@@ -112,6 +144,8 @@ describe('hnUsers', () => {
     );
     writeFileSync(lake.path('users'), 'user1\nuser2,user3\n');
     await assert.rejects(run({ getUsersData: true }), /Line 2 of .* is no user name/);
+    writeFileSync(lake.path('users'), 'x'.repeat(20_000));
+    await assert.rejects(run({ getUsersData: true }), /Line 1 of .* is no user name/);
     await assert.rejects(
       driveStage(hnUsers, temp.lake(), { createUsersFile: true }),
       /start-workflow hnBackfill/,
