@@ -5,8 +5,8 @@ import type { Listed } from '../activities/wiki/wars/options.js';
 const DELIMITERS = ['\t', ';', ','];
 const TITLE_HEADING = /^((page|article)[ _]?)?(title|name)s?$|^(page|article|user([ _]?name)?|bot)s?$/i;
 const DAY_HEADING = /^(\w+[ _])?(day|date)$/i;
-/** Not `1 May 2005` or `May 1, 2005`, which are titles too. */
-const DATE = /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.](\d\d?|[a-z]{3})[-/.](\d\d){1,2})([T ]\d.*)?$/i;
+/** Not `May 1, 2005`, which is a title too. */
+const DATE = /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2})([T ]\d.*)?$/i;
 const NUMBER = /^-?\d[\d., ]*$/;
 
 interface Table {

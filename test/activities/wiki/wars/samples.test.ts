@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { parse } from 'csv-parse/sync';
+import { parseTitles } from '../../../../cli/titles.js';
+import { describeSamples, sample } from '../../../support/samples.js';
+import { rows, useTemp } from '../../../support/stage.js';
+import { snap } from '../../ingest/support.js';
+import { analyse, lakeOf, lakeOfFile } from './support.js';
+
+describeSamples('wikiEditWars on real history', () => {
+  const temp = useTemp();
+  const text = (path) => readFileSync(sample(`wiki/${path}`), 'utf8');
+
+  it("finds Anarchism's reference reverts, less those between empty texts, and its M", async function () {
+    this.timeout(600_000);
+    const lake = await lakeOfFile(temp, sample('wiki/xml/anarchism-history.xml.lzma'));
+    const result = await analyse(lake);
+    const { reverting_ids_with_empty_text: empty } = JSON.parse(text('expected.json')).derived[
+      'derived/anarchism-reverts.csv'
+    ];
+    const reference = parse(text('derived/anarchism-reverts.csv'), { from: 2 })
+      .map(([id, to, undone]) => ({
+        rev_id: +id,
+        reverted_to_id: +to,
+        reverted_ids: undone.split(' ').map(Number),
+      }))
+      .filter(({ rev_id }) => !empty.includes(rev_id));
+    assert.equal(reference.length, 2261);
+    assert.deepEqual(
+      await rows(lake, 'SELECT rev_id, reverted_to_id, reverted_ids FROM wiki_reverts'),
+      reference,
+    );
+    assert.deepEqual(result.controversy.articles, [
+      {
+        pageId: 12,
+        title: 'Anarchism',
+        edits: 15_180,
+        m: 27_138_033,
+        mutualPairs: 204,
+        mutualEditors: 163,
+        mutualReverts: 1105,
+      },
+    ]);
+    const [{ day, edits, editors, bickering }] = result.outliers;
+    assert.deepEqual(
+      [day, edits, editors, bickering, result.population.users],
+      ['2006-01-20', 208, 14, true, 2542],
+    );
+  });
+
+  it("gives the figures of the original study's days", async () => {
+    const studied = Object.entries(JSON.parse(text('expected.json')).seed_results).filter(
+      ([, day]) => day.anonymous_edits,
+    );
+    let id = 0;
+    const records = studied.flatMap(([file, { title }], page) =>
+      parse(text(file), { relax_column_count: true })
+        .filter(([name]) => name === title)
+        .map((row) => {
+          const [user, userId, comment, minor] = row.slice(-4).map((cell) => cell.trim());
+          const REVISION = `${page + 1} ${++id} ${title} ${row[1]} ${user} ${userId}`;
+          return snap(0, 0, { REVISION, COMMENT: comment, MINOR: minor, TEXTDATA: id });
+        }),
+    );
+    const lake = await lakeOf(temp, records.join(''));
+    const { outliers } = await analyse(lake, { outliers: parseTitles(text('seed-results/67outliers.csv')) });
+    const found = (title) => outliers.find((day) => day.title === title.replaceAll('_', ' '));
+    const figures = ({ edits, editors, vandalismCount, bickering }) => [
+      edits,
+      editors,
+      vandalismCount,
+      bickering,
+    ];
+    assert.deepEqual(figures(found("Barnard's Star")), [266, 145, 36, false]);
+    assert.deepEqual(figures(found('Condom')), [94, 17, 1, true]);
+    for (const [, expected] of studied) {
+      const { day, edits, editors, anonymousShare, vandalismCount } = found(expected.title);
+      assert.deepEqual(
+        {
+          title: expected.title,
+          day,
+          edits,
+          editors,
+          anonymous_edits: Math.round(anonymousShare * edits),
+          comments_with_vandalism_any_case: vandalismCount,
+        },
+        expected,
+      );
+    }
+  });
+
+  it("reads the study's own lists", () => {
+    for (const [file, size] of [
+      ['67outliers.csv', 75],
+      ['randomlist.csv', 67],
+    ]) {
+      const expected = parse(text(`seed-results/${file}`)).map(([day, title]) => ({ title, day }));
+      assert.equal(expected.length, size);
+      assert.deepEqual(parseTitles(text(`seed-results/${file}`)), expected);
+    }
+  });
+});
