@@ -37,6 +37,7 @@ describe('pipeline', () => {
         RegExp(`Top posts\n(.*\n){3}│ +${top.id} │ +${top.score} │`),
         /\d+ users wrote the word "hadoop"/,
         /^user \d+: \S+ 0\.\d{4}, /m,
+        /Outlier group: 67 days, [1-9]\d* with bickering.*Control group: 67 days/s,
         /For real data.*\n {2}npx start-workflow/,
       ])
         assert.match(first.stdout, answer);

@@ -10,7 +10,7 @@ export async function countEdits({ sql, folder, options }: Job, index: number): 
     CREATE TEMP TABLE days AS
     SELECT page_id, "timestamp"::DATE AS day, count(*) AS edits, count(DISTINCT editor) AS editors,
       min("timestamp") AS first_edit, max("timestamp") AS last_edit
-    FROM history WHERE is_counted GROUP BY ALL ORDER BY page_id, day;
+    FROM history WHERE is_counted GROUP BY ALL;
 
     CREATE TEMP TABLE editor_edits AS
     SELECT page_id, editor, count(*) AS edits FROM history WHERE is_counted AND editor IS NOT NULL GROUP BY ALL`);
