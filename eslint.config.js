@@ -75,7 +75,10 @@ export default defineConfig(
       allowTypeImports: true,
       message: 'Workflows import only types from activities.',
     },
-    { regex: '^(?!\\.|zod$|@temporalio/workflow$)', message: 'Workflows must be deterministic.' },
+    {
+      regex: '^(?!\\.|zod$|pretty-(bytes|ms)$|@temporalio/workflow$)',
+      message: 'Workflows must be deterministic.',
+    },
   ),
   {
     files: ['workflows/**'],

@@ -1,5 +1,6 @@
 import type { Lake } from './lake/lake.js';
 import type { Accounts } from './lake/ledger.js';
+import type { Preview } from './preview.js';
 
 /** Work done, for progress and for the result. */
 export interface Tally {
@@ -101,6 +102,8 @@ export interface Stage<
   ): Promise<Cursor | null>;
   /** Publishes the rest. */
   finish(context: StepContext<Job>, plan: string, tally: Tally, cursor: Cursor | null): Promise<Result>;
+  /** What a run would do. Unlike the steps, it is called in the command's own process, and writes nothing. */
+  preview?(lake: Lake, input: Input): Promise<Preview>;
   /** What `inThread` runs. */
   work?(context: ThreadContext, job: Job): Promise<unknown>;
 }

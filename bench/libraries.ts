@@ -47,7 +47,7 @@ export const libraries: Benchmark = async ({ seed, scale, rounds }) => {
     comment: `Edit ${(id * 7919) % 100_003}`,
   }));
   clearLake();
-  const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMbPerThread: 128 });
+  const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMb: 250 });
   const write = await race(rounds, {
     ours: timed(() =>
       lake.sql(async (sql) => {

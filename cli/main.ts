@@ -1,9 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import { errorCode, errorMessage, UserError } from '../activities/io/errors.js';
 import { VERSION } from '../activities/io/package.js';
+import { addCancel } from './cancel.js';
 import { addExport } from './export.js';
 import { addQuery } from './query.js';
-import { addWorkflows } from './start.js';
+import { addSchedule } from './schedule.js';
+import { addServe } from './serve.js';
+import { addWorkflows, listWorkflows } from './start.js';
 import { addStatus } from './status.js';
 import { say } from './terminal.js';
 import { addWorker } from './worker.js';
@@ -22,6 +25,9 @@ function programFor(bin: 'threadmill' | 'start-workflow'): Command {
   addQuery(program.command('query'));
   addStatus(program.command('status'));
   addExport(program.command('export'));
+  addServe(program.command('serve'));
+  addCancel(program.command('cancel'));
+  addSchedule(program.command('schedule'));
   addWorker(program.command('worker'));
   return program;
 }
@@ -40,9 +46,17 @@ export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> 
     process.exit(errorCode(error) === 'EPIPE' ? EXIT.done : report(error)),
   );
   process.stderr.on('error', () => {});
-  await programFor(bin)
-    .parseAsync()
-    .catch((error: unknown) => (process.exitCode = report(error)));
+  const words = process.argv.slice(2);
+  const isList =
+    bin === 'start-workflow' &&
+    words.every(
+      (word, i) => /^--(json|dry-run|data-path(=.*)?)$/.test(word) || words[i - 1] === '--data-path',
+    );
+  if (isList) listWorkflows(words.includes('--json'));
+  else
+    await programFor(bin)
+      .parseAsync()
+      .catch((error: unknown) => (process.exitCode = report(error)));
   // Open gRPC calls and timers must not keep a finished command alive.
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),

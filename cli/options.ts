@@ -2,14 +2,10 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { shellWord } from './terminal.js';
 
 export const DEFAULT_LAKE = 'data/lake';
+const SAMPLE_LAKE = 'data/sample';
 
 export interface LakeFlags {
   dataPath: string;
-}
-
-export interface ClusterFlags {
-  address?: string;
-  namespace?: string;
 }
 
 /** An unset shell variable must not pass for the working folder, or for no flag at all. */
@@ -28,7 +24,12 @@ export const withCluster = (command: Command): Command =>
       '--namespace <name>',
       "the cluster's namespace (default: TEMPORAL_NAMESPACE, else default)",
       notEmpty,
-    );
+    )
+    .option('--api-key <key>', 'for the cluster; TEMPORAL_API_KEY keeps it out of process lists', notEmpty)
+    .option('--tls', 'connect with TLS, as an API key or a certificate implies')
+    .option('--tls-cert-path <file>', 'the client certificate', notEmpty)
+    .option('--tls-key-path <file>', "that certificate's key", notEmpty)
+    .option('--tls-ca-path <file>', "the authority that signed the server's certificate", notEmpty);
 
 export const withRaw = (command: Command): Command =>
   command.option('--raw', 'in CSV, leave text that a spreadsheet would run as a formula as it is');
@@ -36,3 +37,9 @@ export const withRaw = (command: Command): Command =>
 /** The flag to repeat in a suggested command. */
 export const lakeFlag = (dataPath: string): string =>
   dataPath === DEFAULT_LAKE ? '' : ` --data-path ${shellWord(dataPath)}`;
+
+/** The sample has a lake of its own. */
+export const dataPathOf = (command: Command, input: Record<string, unknown>): string =>
+  input.sample === true && command.getOptionValueSource('dataPath') === 'default'
+    ? SAMPLE_LAKE
+    : command.opts<LakeFlags>().dataPath;

@@ -1,61 +1,24 @@
 import { MultiBar, Presets, type SingleBar } from 'cli-progress';
-import prettyBytes from 'pretty-bytes';
-import prettyMs from 'pretty-ms';
-import type { StageProgress } from '../workflows/protocol.js';
-import { number, plural, printable, say } from './terminal.js';
+import { describeProgress, recentMoments, shareOf, type Moment } from '../workflows/describe.js';
+import { printable, say } from './terminal.js';
 
-const RATE_OVER_MS = 60_000;
 const LINE_EVERY_MS = 5000;
 
-export interface Sample extends StageProgress {
-  id: string;
-  /** Why a step is being retried. */
-  waits?: string;
-}
+/** A moment of the workflow with this id. */
+export type Sample = Moment & { id: string };
 
 export interface Display {
   show(sample: Sample): void;
   stop(): void;
 }
 
-type Timed = Sample & { at: number };
-
-export const shareOf = ({ size, total, phase }: StageProgress): number =>
-  phase === 'done' ? 1 : total && Math.min(1, size / total);
-
-/** Bytes, rows, rate and time left, from the samples of the last minute, oldest first. */
-export function describeProgress(history: Timed[]): string {
-  const [then, now] = [history[0]!, history.at(-1)!];
-  if (now.phase === 'planning') return now.waits ? `waiting: ${now.waits}` : 'planning';
-  const parts = [plural(now.rows, 'row')];
-  if (now.bytes > 0 || !now.step) parts.unshift(prettyBytes(now.bytes));
-  if (now.step && now.phase === 'reading') parts.unshift(now.step);
-  if (now.rejected > 0) parts.push(`${number(now.rejected)} rejected`);
-  const ms = now.at - then.at;
-  if (now.waits) parts.push(`waiting: ${now.waits}`);
-  else if (now.phase !== 'reading') parts.push(now.phase);
-  else if (now.size > then.size) {
-    const leftMs = ((now.total - now.size) / (now.size - then.size)) * ms;
-    if (now.bytes > then.bytes) parts.push(`${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`);
-    parts.push(`${prettyMs(Math.max(leftMs, 1000), { unitCount: 2, secondsDecimalDigits: 0 })} left`);
-  }
-  return parts.join(', ');
-}
-
 /** Bars on a terminal, and plain lines anywhere else. */
 export function createDisplay(): Display {
-  const histories = new Map<string, Timed[]>();
+  const histories = new Map<string, Moment[]>();
   const draw = process.stderr.isTTY ? bars() : lines();
   return {
     show(sample) {
-      const at = Date.now();
-      // Units that were already done arrive in a jump, which is no measure of speed.
-      const isComparable = (old: Timed): boolean =>
-        old.at > at - RATE_OVER_MS &&
-        old.reused === sample.reused &&
-        old.phase === sample.phase &&
-        old.step === sample.step;
-      const history = [...(histories.get(sample.id) ?? []).filter(isComparable), { ...sample, at }];
+      const history = recentMoments(histories.get(sample.id) ?? [], sample);
       histories.set(sample.id, history);
       draw.show(sample, describeProgress(history));
     },

@@ -1,21 +1,20 @@
-import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage, UserError } from '../activities/io/errors.js';
 import { isLocked, takeLock } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
-import { runFile } from '../worker/run-files.js';
-import type { ClusterFlags } from './options.js';
-import { openSession, type Session } from './session.js';
+import { isOpen, listRuns } from '../activities/lake/runs.js';
+import { configuredCluster, type ClusterFlags } from '../worker/cluster.js';
+import { workflowIdOf, type Request } from '../worker/requests.js';
+import { isServed, isSupervised } from '../worker/run-files.js';
+import { throughCrashes, type Ending } from './connection.js';
+import { lakeFlag, type LakeFlags } from './options.js';
+import type { Session } from './session.js';
 import { say } from './terminal.js';
-import type { Request } from './workflow.js';
 
-const MOST_RESTARTS = 5;
-/** A worker that lasted this long is not in a crash loop. */
-const STEADY_MS = 60_000;
 const STOP_MS = 1500;
-const LET_GO_MS = 2500;
 
-type Ending = { result: unknown } | 'interrupted' | 'lost';
+const linkTo = ({ ui }: Session, id: string): void =>
+  void (ui && say(`Web UI: ${ui}/namespaces/default/workflows/${id}`));
 
 /** Follows the run in one session. */
 async function follow(
@@ -23,27 +22,28 @@ async function follow(
   session: Session,
   request: Request,
   interrupted: Promise<'interrupted'>,
-): Promise<Ending> {
-  const [{ cancel, resultOf, startOrAttach, workflowIdOf }, { watchProgress }] = await Promise.all([
+): Promise<Ending<unknown>> {
+  const [{ cancel, resultOf, startOrAttach }, { watchProgress }] = await Promise.all([
     import('./workflow.js'),
     import('./watch.js'),
   ]);
   const id = workflowIdOf(lake, request);
   // Every command that awaits the run shares this lock.
   const awaited = lake.path('_work', 'run', `${id}.lock`);
-  const isAlone = !(await isLocked(awaited));
+  const served = !session.cluster && (await isServed(lake));
+  const isAlone = !served && !(await isLocked(awaited));
   const lock = await takeLock(awaited, { shared: true, waitMs: 1000 });
   const lost = session.lost.then(() => 'lost' as const);
   const watching = new AbortController();
 
-  const run = startOrAttach(session.client, lake, request, isAlone);
+  const run = startOrAttach(session, lake, request, isAlone);
   const result = run.then(async ({ handle, wasOpen }) => {
-    if (session.ui) say(`Web UI: ${session.ui}/namespaces/default/workflows/${id}`);
+    linkTo(session, id);
     if (wasOpen) say(isAlone ? `Resuming ${id}` : `Attached to ${id}, which another command started`);
     watchProgress(lake, session, handle, watching.signal);
     return { result: await resultOf(handle) };
   });
-  let ending: Ending;
+  let ending: Ending<unknown>;
   try {
     // A dying server can fail a call a moment before its supervisor's socket closes.
     const lostOrFailed = async (error: unknown): Promise<'lost'> => {
@@ -64,36 +64,53 @@ async function follow(
 
   if (await isLocked(awaited)) {
     say('\nLeft the run, which goes on for another command.');
+  } else if (served && (await Promise.race([run.catch(() => {}), sleep(STOP_MS)]))?.wasOpen) {
+    say(
+      `\nLeft the run, which goes on under threadmill serve. To stop it: npx threadmill cancel ${id}${lakeFlag(lake.root)}`,
+    );
   } else {
-    await Promise.race([run.then(({ handle }) => cancel(handle)).catch(() => {}), sleep(STOP_MS)]);
+    await Promise.race([run.then(() => cancel(session.client, lake, id)).catch(() => {}), sleep(STOP_MS)]);
     say('\nStopped. Finished units are kept.');
   }
   return ending;
 }
 
+/** Starting the lake's worker wakes every run that a kill left open. */
+export async function mentionWakingRuns(lake: Lake, dataPath: string, except?: string): Promise<void> {
+  if (await isSupervised(lake)) return;
+  for (const { id } of listRuns(lake).filter((run) => isOpen(run) && !run.cluster && run.id !== except)) {
+    say(
+      `The interrupted run ${id} resumes too. To stop it: npx threadmill cancel ${id}${lakeFlag(dataPath)}`,
+    );
+  }
+}
+
 /** Starts or resumes a workflow and waits for it, through crashes of its worker. Gives undefined after Ctrl-C. */
 export async function runToEnd(
   lake: Lake,
-  flags: ClusterFlags,
+  flags: ClusterFlags & LakeFlags,
   request: Request,
 ): Promise<{ result: unknown } | undefined> {
-  const stopping = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
-  const interrupted = once(stopping.signal, 'abort').then(() => 'interrupted' as const);
-  for (let restarts = 0; restarts <= MOST_RESTARTS; restarts++) {
-    const since = Date.now();
-    const opening = openSession(lake, flags, stopping.signal);
-    const session = await Promise.race([interrupted, opening]);
-    if (session === 'interrupted') {
-      await Promise.race([opening.then((late) => late.leave()).catch(() => {}), sleep(LET_GO_MS)]);
-      return undefined;
-    }
-    const ending = await follow(lake, session, request, interrupted).finally(() => session.leave());
-    if (ending !== 'lost') return ending === 'interrupted' ? undefined : ending;
-    say('The worker or the Temporal server ended. Starting them again.');
-    if (Date.now() - since > STEADY_MS) restarts = 0;
+  if (!configuredCluster(flags)) await mentionWakingRuns(lake, flags.dataPath, workflowIdOf(lake, request));
+  return throughCrashes(lake, flags, (session, interrupted) => follow(lake, session, request, interrupted));
+}
+
+/** Hands a workflow to `serve` or to a cluster, and gives its id. */
+export async function runDetached(
+  lake: Lake,
+  flags: ClusterFlags & LakeFlags,
+  request: Request,
+): Promise<{ result: unknown } | undefined> {
+  if (!configuredCluster(flags) && !(await isServed(lake))) {
+    throw new UserError(
+      `Nothing would go on with a detached run.\nStart the server first: npx threadmill serve${lakeFlag(flags.dataPath)}`,
+    );
   }
-  throw new UserError(
-    `The worker keeps ending, perhaps for lack of memory. Finished units are kept.\nIts log is ${runFile(lake, 'supervisor.log')}.`,
-  );
+  return throughCrashes(lake, flags, async (session) => {
+    const { handle, wasOpen } = await (
+      await import('./workflow.js')
+    ).startOrAttach(session, lake, request, false);
+    linkTo(session, handle.workflowId);
+    return { result: { workflowId: handle.workflowId, wasOpen } };
+  });
 }

@@ -1,9 +1,9 @@
 import type { Client } from '@temporalio/client';
 import { errorMessage, UserError } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
-import { attach } from '../worker/attach.js';
-import { configuredCluster, type Cluster } from '../worker/cluster.js';
-import type { ClusterFlags } from './options.js';
+import { attach, attachIfRunning, type Attachment } from '../worker/attach.js';
+import { configuredCluster, type Cluster, type ClusterFlags } from '../worker/cluster.js';
+import type { WorkerSettings } from '../worker/settings.js';
 import { say } from './terminal.js';
 
 const CONNECT_MS = 4000;
@@ -11,6 +11,7 @@ const CONNECT_MS = 4000;
 /** A connection to the Temporal server that runs a lake's workflows. */
 export interface Session {
   client: Client;
+  address: string;
   /** The user's own cluster, if it is one. */
   cluster?: Cluster;
   /** The embedded server's web UI. */
@@ -37,21 +38,57 @@ export async function connectTo({ namespace, ...server }: Cluster): Promise<Clie
   }
 }
 
-export async function openSession(lake: Lake, flags: ClusterFlags, signal: AbortSignal): Promise<Session> {
-  const cluster = configuredCluster(flags);
+export interface SessionOptions extends ClusterFlags {
+  /** Ignores the flags and variables that name a cluster. */
+  isEmbedded?: boolean;
+  /** The settings of `serve`, for a worker that it starts. */
+  serving?: WorkerSettings;
+}
+
+async function clusterSession(cluster: Cluster): Promise<Session> {
+  return {
+    client: await connectTo(cluster),
+    address: cluster.address,
+    cluster,
+    lost: new Promise(() => {}),
+    leave: () => Promise.resolve(),
+  };
+}
+
+async function embeddedSession({ notes, ...attachment }: Attachment): Promise<Session> {
+  notes.forEach(say);
+  return { ...attachment, client: await connectTo({ address: attachment.address, namespace: 'default' }) };
+}
+
+export async function openSession(
+  lake: Lake,
+  options: SessionOptions,
+  signal: AbortSignal,
+): Promise<Session> {
+  const cluster = options.isEmbedded ? undefined : configuredCluster(options);
   if (cluster) {
     say(`Temporal: the cluster at ${cluster.address}, namespace ${cluster.namespace}`);
-    return {
-      client: await connectTo(cluster),
-      cluster,
-      lost: new Promise(() => {}),
-      leave: () => Promise.resolve(),
-    };
+    return clusterSession(cluster);
   }
   // The client library loads while the server starts.
-  const [{ address, ...attachment }] = await Promise.all([
-    attach(lake, say, signal),
+  const [attachment] = await Promise.all([
+    attach(lake, say, signal, options.serving),
     import('@temporalio/client'),
   ]);
-  return { ...attachment, client: await connectTo({ address, namespace: 'default' }) };
+  return embeddedSession(attachment);
+}
+
+/** Uses the cluster at `address`, or else the lake's own server if that is up. It never starts one. */
+export async function withRunningServer<T>(
+  lake: Lake,
+  flags: ClusterFlags,
+  address: string | undefined,
+  use: (session: Session) => Promise<T>,
+): Promise<T | undefined> {
+  const attachment = address ? undefined : await attachIfRunning(lake);
+  if (!address && !attachment) return undefined;
+  const session = await (attachment
+    ? embeddedSession(attachment)
+    : clusterSession(configuredCluster({ ...flags, address })!));
+  return use(session).finally(() => session.leave());
 }

@@ -1,11 +1,11 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { Lake } from '../activities/lake/lake.js';
+import type { ClusterFlags } from '../worker/cluster.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
-import { notEmpty, withCluster, withLake, withRaw, type ClusterFlags, type LakeFlags } from './options.js';
-import { printJson, say, shellWord } from './terminal.js';
+import { dataPathOf, notEmpty, withCluster, withLake, withRaw, type LakeFlags } from './options.js';
+import { print, printJson, say, shellWord } from './terminal.js';
 
-const SAMPLE_LAKE = 'data/sample';
 const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf', 'wikiEditWars'];
 const INTERRUPTED = 130;
 
@@ -13,21 +13,27 @@ interface StartFlags extends LakeFlags, ClusterFlags {
   json?: boolean;
   out?: string;
   raw?: boolean;
+  detach?: boolean;
+  dryRun?: boolean;
 }
 
 async function start(name: WorkflowName, command: Command): Promise<void> {
   const flags = command.opts<StartFlags>();
   const input = inputFrom(command, inputs[name]);
   const isSample = input.sample === true;
-  const dataPath =
-    isSample && command.getOptionValueSource('dataPath') === 'default' ? SAMPLE_LAKE : flags.dataPath;
+  const dataPath = dataPathOf(command, input);
+  if (flags.dryRun) return (await import('./dry-run.js')).dryRun(dataPath, { name, input }, flags.json);
 
   const isNew = !Lake.exists(dataPath);
   const lake = isNew && !ANALYSES.includes(name) ? Lake.openOrCreate(dataPath) : Lake.open(dataPath);
   say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
 
-  const { runToEnd } = await import('./run.js');
-  const outcome = await runToEnd(lake, flags, { name, input });
+  const { runDetached, runToEnd } = await import('./run.js');
+  const outcome = await (flags.detach ? runDetached : runToEnd)(
+    lake,
+    { ...flags, dataPath },
+    { name, input },
+  );
   if (!outcome) {
     say(
       `To go on, run the same command:\n  npx ${command.parent!.parent ? 'threadmill' : 'start-workflow'} ${process.argv.slice(2).map(shellWord).join(' ')}`,
@@ -35,9 +41,20 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
     process.exitCode = INTERRUPTED;
     return;
   }
+  if (flags.detach)
+    return flags.json
+      ? printJson(outcome.result)
+      : print((outcome.result as { workflowId: string }).workflowId);
   if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
   if (flags.json) printJson(outcome.result);
   else (await import('./results.js')).printResult(name, outcome.result, { dataPath, isSample });
+}
+
+export function listWorkflows(json: boolean): void {
+  const workflows = Object.entries(inputs).map(([name, { description }]) => ({ name, description }));
+  if (json) return printJson(workflows);
+  const lines = workflows.map(({ name, description }) => `  ${name.padEnd(14)}${description}`);
+  print(['Workflows:', ...lines, 'npx start-workflow <name> --help shows the flags of one.'].join('\n'));
 }
 
 export function addWorkflows(parent: Command): Command {
@@ -51,6 +68,13 @@ export function addWorkflows(parent: Command): Command {
       );
     withCluster(withLake(command))
       .option('--json', 'print the result as one JSON value')
+      .addOption(
+        new Option(
+          '--detach',
+          'hand the run to `threadmill serve` or the cluster, and print its id',
+        ).conflicts(['out', 'dryRun']),
+      )
+      .option('--dry-run', 'print the plan, and run nothing')
       .action(() => start(name, command));
   }
   return parent;

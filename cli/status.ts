@@ -6,7 +6,11 @@ import { coverageOf, type Coverage } from '../activities/hn/status.js';
 import { Lake } from '../activities/lake/lake.js';
 import { sizeOf } from '../activities/lake/query.js';
 import { catalog } from '../activities/views.js';
-import { withLake, type LakeFlags } from './options.js';
+import type { ClusterFlags } from '../worker/cluster.js';
+import { isServed } from '../worker/run-files.js';
+import { withCluster, withLake, type LakeFlags } from './options.js';
+import { mentionServe, schedulesOf, scheduleTable } from './schedule.js';
+import { runsOf, runsTable } from './status-runs.js';
 import { number, print, printJson, table } from './terminal.js';
 
 const RANGES_LISTED = 20;
@@ -36,21 +40,36 @@ function describeCoverage({ apiUrl, ranges, missing, notFinal, gaps, ids }: Cove
 }
 
 export function addStatus(command: Command): void {
-  withLake(command)
-    .description("Show each table's size, and which times of Hacker News the lake covers")
+  withCluster(withLake(command))
+    .description("Show open runs, last results, schedules, each table's size and Hacker News coverage")
     .option('--json', 'print one JSON value')
-    .action(async ({ dataPath, json }: LakeFlags & { json?: boolean }) => {
-      const lake = Lake.open(dataPath);
-      const tables = await Promise.all(catalog.tables.map((each) => sizeOf(lake, each)));
-      const coverage = await coverageOf(lake);
-      if (json) return printJson({ lake: lake.root, tables, coverage });
-      const rows = tables.map((each) => [each.table, each.rows, each.files, prettyBytes(each.bytes)]);
+    .action(async (flags: LakeFlags & ClusterFlags & { json?: boolean }) => {
+      const lake = Lake.open(flags.dataPath);
+      const [runs, tables, coverage] = await Promise.all([
+        runsOf(lake, flags),
+        Promise.all(catalog.tables.map((each) => sizeOf(lake, each))),
+        coverageOf(lake),
+      ]);
+      const schedules = schedulesOf(lake);
+      if (flags.json)
+        return printJson({
+          lake: lake.root,
+          isServed: await isServed(lake),
+          runs,
+          schedules,
+          tables,
+          coverage,
+        });
+      print(`Lake: ${lake.root}`);
+      if (runs.length > 0) print(runsTable(runs));
+      if (schedules.length > 0) print(scheduleTable(schedules));
+      await mentionServe(lake, schedules, flags.dataPath);
       print(
-        [
-          `Lake: ${lake.root}`,
-          table(['table', 'rows', 'files', 'size'], rows),
-          ...coverage.map(describeCoverage),
-        ].join('\n'),
+        table(
+          ['table', 'rows', 'files', 'size'],
+          tables.map((each) => [each.table, each.rows, each.files, prettyBytes(each.bytes)]),
+        ),
       );
+      coverage.map(describeCoverage).forEach(print);
     });
 }

@@ -13,10 +13,7 @@ export const print = (text: string): void => void process.stdout.write(`${printa
 export const printJson = (value: unknown): void =>
   void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 
-export const number = (value: number): string => value.toLocaleString('en-US');
-
-export const plural = (count: number, noun: string): string =>
-  `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+export { number, plural } from '../workflows/describe.js';
 
 const CELL_CHARACTERS = 100;
 

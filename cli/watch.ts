@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defaultPayloadConverter, type WorkflowHandle } from '@temporalio/client';
+import { defaultPayloadConverter, type Client, type WorkflowHandle } from '@temporalio/client';
 import type { Lake } from '../activities/lake/lake.js';
 import {
   PROGRESS_QUERY,
@@ -16,8 +16,9 @@ const POLL_MS = 1000;
 const ACTIVITY_QUEUE = 2;
 
 /** `closed` holds the stages shown as ended. A query would make the worker replay their whole history. */
-async function sample(session: Session, handle: WorkflowHandle, closed: Set<string>): Promise<Sample[]> {
-  if (closed.has(handle.workflowId)) return [];
+export async function momentsOf(client: Client, id: string, closed = new Set<string>()): Promise<Sample[]> {
+  if (closed.has(id)) return [];
+  const handle = client.workflow.getHandle(id);
   const [{ stage, children = [] }, { raw }] = await Promise.all([
     handle.query<Progress>(PROGRESS_QUERY),
     handle.describe(),
@@ -30,13 +31,8 @@ async function sample(session: Session, handle: WorkflowHandle, closed: Set<stri
     if (stage)
       for (const name of ['size', 'bytes', 'rows', 'rejected'] as const) stage[name] += partial[name] ?? 0;
   }
-  const inner = await Promise.all(
-    children.map((id) => sample(session, session.client.workflow.getHandle(id), closed)),
-  );
-  return [
-    ...(stage ? [{ ...stage, id: handle.workflowId, waits: waits ?? undefined }] : []),
-    ...inner.flat(),
-  ];
+  const inner = await Promise.all(children.map((child) => momentsOf(client, child, closed)));
+  return [...(stage ? [{ ...stage, id, at: Date.now(), waits: waits ?? undefined }] : []), ...inner.flat()];
 }
 
 /** On a user's cluster nothing happens until they start a worker, so say which. */
@@ -74,7 +70,7 @@ export function watchProgress(
     if (session.cluster) await mentionMissingWorker(lake, session, handle).catch(() => {});
     while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
       // A missed sample only makes the display late.
-      const samples = await sample(session, handle, closed).catch(() => []);
+      const samples = await momentsOf(session.client, handle.workflowId, closed).catch(() => []);
       if (signal.aborted) return;
       for (const each of samples) {
         display.show(each);

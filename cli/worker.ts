@@ -1,27 +1,50 @@
 import type { Command } from 'commander';
 import { Lake } from '../activities/lake/lake.js';
-import { configuredCluster } from '../worker/cluster.js';
-import { withCluster, withLake, type ClusterFlags, type LakeFlags } from './options.js';
+import { configuredCluster, type ClusterFlags } from '../worker/cluster.js';
+import { workflowQueue } from '../workflows/protocol.js';
+import { withCluster, withLake, type LakeFlags } from './options.js';
+import { connectTo } from './session.js';
 import { say } from './terminal.js';
+import { settingsOf, withWorkerSettings, type SettingsFlags } from './worker-flags.js';
 
-interface WorkerFlags extends LakeFlags, ClusterFlags {
+interface WorkerFlags extends LakeFlags, ClusterFlags, SettingsFlags {
   hnRequests?: boolean;
 }
 
 export function addWorker(command: Command): void {
-  withCluster(withLake(command))
+  withWorkerSettings(withCluster(withLake(command)))
     .description("Do a lake's work on your own Temporal cluster, until stopped")
     .option('--hn-requests', 'also make Hacker News requests; give this to the workers of one machine only')
     .action(async (flags: WorkerFlags) => {
-      const cluster =
+      const settings = settingsOf(command, flags);
+      const server =
         configuredCluster(flags) ?? command.error('error: give --address, or set TEMPORAL_ADDRESS');
-      await (await (await import('./session.js')).connectTo(cluster)).connection.close();
+      await (await connectTo(server)).connection.close();
+      const isNew = !Lake.exists(flags.dataPath);
       const lake = Lake.openOrCreate(flags.dataPath);
-      say(
-        `Lake: ${lake.root}\nWorking for the cluster at ${cluster.address}. Ctrl-C stops; other workers take over.`,
-      );
-      await (
-        await import('../worker/worker.js')
-      ).runWorker(lake, cluster, { makesHnRequests: flags.hnRequests === true });
+      const [{ runWorker }, { reconcile }] = await Promise.all([
+        import('../worker/worker.js'),
+        import('../worker/reconcile.js'),
+      ]);
+      const cluster = server.address;
+      const tell = (message: string): void =>
+        say(
+          flags.logFormat === 'json'
+            ? JSON.stringify({ time: new Date().toISOString(), level: 'info', message })
+            : message,
+        );
+      await runWorker(lake.root, {
+        ...settings,
+        server,
+        cluster,
+        makesHnRequests: flags.hnRequests === true,
+        async beforeWork(client) {
+          tell(`Lake: ${lake.root}${isNew ? ' (new, so it takes no work of any existing lake)' : ''}`);
+          (await reconcile(client, lake, { cluster })).forEach(tell);
+          tell(
+            `Working for the cluster at ${cluster}, on the task queue ${workflowQueue(lake.id)}. Ctrl-C stops; other workers take over.`,
+          );
+        },
+      });
     });
 }

@@ -1,4 +1,3 @@
-import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ApplicationFailure,
@@ -11,67 +10,60 @@ import {
   type Client,
   type WorkflowHandle,
 } from '@temporalio/client';
-import { digest } from '../activities/io/digest.js';
 import { UserError } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
-import type { WorkflowName } from '../workflows/inputs.js';
-import { RESUMED_SIGNAL, WORKFLOW_VERSION, workflowQueue } from '../workflows/protocol.js';
+import { closeRun, openRun } from '../activities/lake/runs.js';
+import { isRunning, terminate } from '../worker/reconcile.js';
+import { startOptions, workflowIdOf, type Request } from '../worker/requests.js';
+import { RESUMED_SIGNAL, WORKFLOW_VERSION } from '../workflows/protocol.js';
+import type { Session } from './session.js';
 
-/** How long a run stands still after its worker was killed in the middle of a workflow task. */
-const WORKFLOW_TASK_TIMEOUT = '5s';
 const CANCEL_MS = 800;
 
-export interface Request {
-  name: WorkflowName;
-  input: Record<string, unknown>;
-}
-
-/** The same command on the same lake has the same id, which is how it finds its open run. */
-export function workflowIdOf(lake: Lake, { name, input }: Request): string {
-  const [first] = (input.input ?? []) as string[];
-  const about = first
-    ? `-${basename(first.replace(/(?<=^https?:.*)[?#].*/i, ''))
-        .replace(/[^\w.-]+/g, '_')
-        .slice(0, 40)}`
-    : '';
-  return `${name}${about}-${digest(lake.id, WORKFLOW_VERSION, input).slice(0, 12)}`;
-}
-
 /** Cancels a run, and makes sure that it is closed: left open, it would wake with the next command. */
-export async function cancel(handle: WorkflowHandle): Promise<void> {
-  const closed = handle.result().then(
-    () => true,
-    () => true,
-  );
-  await handle.cancel();
-  if (!(await Promise.race([closed, sleep(CANCEL_MS, false)])))
-    await handle.terminate('Stopped from the command line');
+export async function cancel(client: Client, lake: Lake, id: string): Promise<void> {
+  if (await isRunning(client, id)) {
+    const handle = client.workflow.getHandle(id);
+    const closed = handle.result().then(
+      () => true,
+      () => true,
+    );
+    // It may close by itself at any moment.
+    await handle.cancel().catch(() => {});
+    if (!(await Promise.race([closed, sleep(CANCEL_MS, false)])))
+      await terminate(client, id, 'Stopped from the command line');
+  }
+  await closeRun(lake, id, { state: 'stopped' });
 }
 
 export async function startOrAttach(
-  client: Client,
+  session: Session,
   lake: Lake,
   request: Request,
   isAlone: boolean,
 ): Promise<{ handle: WorkflowHandle; wasOpen: boolean }> {
+  const { client, cluster } = session;
   const workflowId = workflowIdOf(lake, request);
+  const options = startOptions(lake, request);
+  await openRun(lake, { ...request, id: workflowId, version: WORKFLOW_VERSION, cluster: cluster?.address });
   try {
-    const options = {
-      workflowId,
-      taskQueue: workflowQueue(lake.id),
-      workflowTaskTimeout: WORKFLOW_TASK_TIMEOUT,
-    } as const;
     return {
-      handle: await client.workflow.start(request.name, { ...options, args: [request.input] }),
+      handle: await client.workflow.start(request.name, {
+        ...options,
+        workflowId,
+        memo: { isRecorded: true },
+      }),
       wasOpen: false,
     };
   } catch (error) {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
   }
   const handle = client.workflow.getHandle(workflowId);
-  if ((await handle.describe()).raw.workflowExtendedInfo?.cancelRequested) {
-    await cancel(handle).catch(() => {});
-    return startOrAttach(client, lake, request, isAlone);
+  const { raw, taskQueue } = await handle.describe();
+  // No worker of this version polls another version's queue.
+  if (raw.workflowExtendedInfo?.cancelRequested || taskQueue !== options.taskQueue) {
+    await cancel(client, lake, workflowId);
+    return startOrAttach(session, lake, request, isAlone);
   }
   // The run may have closed just now, and then its result stands.
   if (isAlone) await handle.signal(RESUMED_SIGNAL, Date.now()).catch(() => {});

@@ -1,8 +1,11 @@
+import { hostname } from 'node:os';
 import { Context } from '@temporalio/activity';
 import { collectionsOf } from '../activities/analysis/collection.js';
+import { PassingFault } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
+import { closeRun, isOpen, openRun, readRun, type RunRecord } from '../activities/lake/runs.js';
 import { postsTable } from '../activities/so/table.js';
-import type { StepContext } from '../activities/stage.js';
+import type { StepContext, Unit } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
 import type { Heartbeat } from '../workflows/protocol.js';
@@ -14,9 +17,10 @@ const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
 type Activity = (...args: unknown[]) => Promise<unknown>;
 
-function activity(
-  body: (args: unknown[], signal: AbortSignal, carried: Heartbeat) => Promise<unknown>,
-): Activity {
+type Body = (args: unknown[], signal: AbortSignal, carried: Heartbeat) => Promise<unknown>;
+
+/** Adds heartbeats, a log line, and the choice of whether a fault is retried. */
+function activity(body: Body): Activity {
   return async (...args) => {
     const context = Context.current();
     const carried = (context.info.heartbeatDetails as Heartbeat | undefined) ?? {
@@ -24,8 +28,14 @@ function activity(
       unknownFailures: 0,
     };
     const timer = setInterval(() => context.heartbeat(carried), HEARTBEAT_MS);
+    const started = Date.now();
     try {
-      return await body(args, context.cancellationSignal, carried);
+      const result = await body(args, context.cancellationSignal, carried);
+      context.log.info('Step done', {
+        unit: (args[1] as Partial<Unit> | undefined)?.label,
+        ms: Date.now() - started,
+      });
+      return result;
     } catch (error) {
       if (context.cancellationSignal.aborted) await context.cancelled;
       const failure = toFailure(error, carried.unknownFailures);
@@ -38,18 +48,42 @@ function activity(
   };
 }
 
-/** Each step of each stage as the activity `stage.step`, and the two that `pipeline` needs. */
-export function createActivities(lake: Lake, runInThread: RunInThread): Record<string, Activity> {
+const workflowId = (): string => Context.current().info.workflowExecution!.workflowId;
+
+/** A copy of a lake has the same id, and so gets the same work. Only the real one holds the run's record. */
+function assertRunsLake(lake: Lake, isClosing: boolean): void {
+  const names = workflowId().split('/');
+  const runs = names.map((_, i) => readRun(lake, names.slice(0, i + 1).join('/')));
+  if (runs.some((run) => run && (isClosing || isOpen(run) || run.state === 'stopping'))) return;
+  throw new PassingFault(
+    `The worker on ${hostname()} refuses the work: its folder ${lake.root} is not this run's lake`,
+    1000,
+  );
+}
+
+/** Each step of each stage as the activity `stage.step`, and the few that workflows need besides. */
+export function createActivities(
+  lake: Lake,
+  runInThread: RunInThread,
+  cluster?: string,
+): Record<string, Activity> {
   let sampleApi: Promise<string> | undefined;
+  const ofRun = (body: Body, isClosing = false): Activity =>
+    activity((...given) => {
+      if (cluster) assertRunsLake(lake, isClosing);
+      return body(...given);
+    });
   const activities: Record<string, Activity> = {
-    prepareSample: activity(async () => (await import('./sample.js')).prepareSample(lake)),
-    listCollections: activity(([source]) =>
+    openRun: activity(([run]) => openRun(lake, { ...(run as RunRecord), id: workflowId(), cluster })),
+    closeRun: ofRun(([ending]) => closeRun(lake, workflowId(), ending as RunRecord), true),
+    prepareSample: ofRun(async () => (await import('./sample.js')).prepareSample(lake)),
+    listCollections: ofRun(([source]) =>
       Promise.resolve(collectionsOf(lake, source === 'so' ? postsTable : revisionsTable)),
     ),
   };
   for (const name of Object.keys(stages) as StageName[]) {
     for (const step of STEPS) {
-      activities[`${name}.${step}`] = activity(async (args, signal, carried) => {
+      activities[`${name}.${step}`] = ofRun(async (args, signal, carried) => {
         const context: StepContext = {
           lake,
           signal,

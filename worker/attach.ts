@@ -8,10 +8,10 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { UserError } from '../activities/io/errors.js';
-import { isLocked } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { temporalBinary } from './binary.js';
-import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './run-files.js';
+import { CARD_REFRESH_MS, isSupervised, runFile, type Greeting, type SupervisorCard } from './run-files.js';
+import type { WorkerSettings } from './settings.js';
 
 const MOST_STARTS = 5;
 const PATIENCE_MS = 90_000;
@@ -21,6 +21,8 @@ const LEAVE_MS = 5000;
 export interface Attachment {
   address: string;
   ui: string;
+  /** What the supervisor did at its start that the user should know. */
+  notes: string[];
   /** Resolves if the supervisor goes away. */
   lost: Promise<void>;
   /** Lets go. For the last command, resolves once the server and the worker are gone. */
@@ -41,18 +43,24 @@ function readCard(lake: Lake): (SupervisorCard & { ageMs: number }) | undefined 
 }
 
 /** Resolves when the new process has ended. */
-function startSupervisor(lake: Lake, binary: string): Promise<void> {
+function startSupervisor(lake: Lake, binary: string, serving: WorkerSettings | undefined): Promise<void> {
   const logPath = runFile(lake, 'supervisor.log');
   mkdirSync(dirname(logPath), { recursive: true });
   const isLong = (statSync(logPath, { throwIfNoEntry: false })?.size ?? 0) > 10 << 20;
   const log = openSync(logPath, isLong ? 'w' : 'a');
   const child = spawn(
     process.execPath,
-    [fileURLToPath(new URL('supervisor.js', import.meta.url)), lake.root, binary],
+    [
+      fileURLToPath(new URL('supervisor.js', import.meta.url)),
+      lake.root,
+      binary,
+      JSON.stringify(serving ?? {}),
+    ],
     {
       cwd: lake.root,
       detached: true,
-      stdio: ['ignore', log, log],
+      // Under `serve` the log is the command's own, which a service manager collects.
+      stdio: ['ignore', log, serving ? 'inherit' : log],
       // Each running DuckDB query occupies one of libuv's threads, which file operations need too.
       env: { ...process.env, UV_THREADPOOL_SIZE: String(availableParallelism() + 12) },
     },
@@ -99,16 +107,23 @@ async function tryCard(
   return undefined;
 }
 
+/** Joins the lake's supervisor if it is running on this host. */
+export async function attachIfRunning(lake: Lake): Promise<Attachment | undefined> {
+  const card = (await isSupervised(lake)) && readCard(lake);
+  return card && card.host === hostname() ? tryCard(lake, card, new AbortController().signal) : undefined;
+}
+
 /** Joins the lake's supervisor, starting it if need be. Once `signal` aborts, it lets go and throws. */
 export async function attach(
   lake: Lake,
   say: (line: string) => void,
   signal: AbortSignal,
+  serving?: WorkerSettings,
 ): Promise<Attachment> {
   let starting: Promise<unknown> | undefined;
   let starts = 0;
   for (let deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(15)) {
-    const isRunning = await isLocked(runFile(lake, 'supervisor.lock'));
+    const isRunning = await isSupervised(lake);
     const card = readCard(lake);
     if (card && card.host !== hostname() && card.ageMs < 6 * CARD_REFRESH_MS) {
       throw new UserError(
@@ -122,7 +137,7 @@ export async function attach(
     if (!starting || (isRunning && card)) signal.throwIfAborted();
     if (isRunning || starting) continue;
     if (starts++ === MOST_STARTS) break;
-    starting = startSupervisor(lake, await temporalBinary(say)).then(() => (starting = undefined));
+    starting = startSupervisor(lake, await temporalBinary(say), serving).then(() => (starting = undefined));
     deadline = Date.now() + PATIENCE_MS;
   }
   throw new UserError(

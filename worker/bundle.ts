@@ -7,4 +7,11 @@ const { code } = await bundleWorkflowCode({
   workflowsPath: fileURLToPath(new URL('../workflows/index.js', import.meta.url)),
   logger: new DefaultLogger('ERROR'),
 });
-await writeFile(new URL('../workflow-bundle.js', import.meta.url), code);
+// The worker insists on a source map, and would parse two megabytes of it at each start. The bundle is readable as it is.
+const emptyMap = Buffer.from(
+  JSON.stringify({ version: 3, file: 'workflow-bundle.js', sources: [], names: [], mappings: '' }),
+).toString('base64');
+await writeFile(
+  new URL('../workflow-bundle.js', import.meta.url),
+  code.slice(0, code.lastIndexOf('base64,') + 'base64,'.length) + emptyMap,
+);

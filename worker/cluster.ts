@@ -9,19 +9,28 @@ export interface Cluster {
   tls?: TLSConfig | boolean;
 }
 
+export interface ClusterFlags {
+  address?: string;
+  namespace?: string;
+  apiKey?: string;
+  tls?: boolean;
+  tlsCertPath?: string;
+  tlsKeyPath?: string;
+  tlsCaPath?: string;
+}
+
 /** The cluster that the flags or Temporal's usual variables name, if any. */
-export function configuredCluster(
-  flags: { address?: string; namespace?: string },
-  env = process.env,
-): Cluster | undefined {
+export function configuredCluster(flags: ClusterFlags, env = process.env): Cluster | undefined {
   const address = flags.address ?? env.TEMPORAL_ADDRESS;
   if (!address) return undefined;
-  const [crt, key, ca] = ['CLIENT_CERT', 'CLIENT_KEY', 'SERVER_CA_CERT'].map((name) => {
-    const path = env[`TEMPORAL_TLS_${name}_PATH`];
-    return path ? readFileSync(path) : undefined;
-  });
-  const apiKey = env.TEMPORAL_API_KEY || undefined;
-  const wantsTls = env.TEMPORAL_TLS ? /^(1|true)$/i.test(env.TEMPORAL_TLS) : Boolean(apiKey ?? crt ?? ca);
+  const [crt, key, ca] = [
+    flags.tlsCertPath ?? env.TEMPORAL_TLS_CLIENT_CERT_PATH,
+    flags.tlsKeyPath ?? env.TEMPORAL_TLS_CLIENT_KEY_PATH,
+    flags.tlsCaPath ?? env.TEMPORAL_TLS_SERVER_CA_CERT_PATH,
+  ].map((path) => (path ? readFileSync(path) : undefined));
+  const apiKey = flags.apiKey ?? (env.TEMPORAL_API_KEY || undefined);
+  const wantsTls =
+    flags.tls ?? (env.TEMPORAL_TLS ? /^(1|true)$/i.test(env.TEMPORAL_TLS) : Boolean(apiKey ?? crt ?? ca));
   return {
     address,
     namespace: flags.namespace ?? (env.TEMPORAL_NAMESPACE || 'default'),

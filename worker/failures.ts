@@ -4,13 +4,18 @@ import { errorCode, errorMessage, type PassingFault } from '../activities/io/err
 /** A race with another run passes; a bug does not, and must not be retried for ever in silence. */
 const TRIES_FOR_UNKNOWN = 4;
 
+/** The web UI shows a failure's stack, which says nothing about a fault in the input. */
+const withoutStack = (failure: ApplicationFailure): ApplicationFailure =>
+  Object.assign(failure, { stack: '' });
+
 /** Decides whether Temporal retries an error. Errors come from threads too, so it goes by name and not by class. */
 export function toFailure(error: unknown, unknownFailuresSoFar: number): ApplicationFailure {
   const { name, stack } = error as Error;
   const message = errorMessage(error);
   const code = errorCode(error) ?? '';
 
-  if (name === 'UserError' || name === 'InputChanged') return ApplicationFailure.nonRetryable(message, name);
+  if (name === 'UserError' || name === 'InputChanged')
+    return withoutStack(ApplicationFailure.nonRetryable(message, name));
   if (name === 'PassingFault') {
     const { delayMs } = error as PassingFault;
     return ApplicationFailure.create({

@@ -1,10 +1,18 @@
+import { existsSync } from 'node:fs';
+import { isLocked } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
 
 /** The files by which a lake's commands, supervisor and server find each other. */
 export const runFile = (
   lake: Lake,
   name:
-    'supervisor.lock' | 'supervisor.json' | 'supervisor.log' | 'server.lock' | 'server.pid' | 'server.log',
+    | 'supervisor.lock'
+    | 'supervisor.json'
+    | 'supervisor.log'
+    | 'server.lock'
+    | 'server.pid'
+    | 'server.log'
+    | 'serve.lock',
 ): string => lake.path('_work', 'run', name);
 
 /** The content of supervisor.json. */
@@ -15,7 +23,15 @@ export interface SupervisorCard {
 }
 
 /** The one line that the supervisor sends to each command. */
-export type Greeting = { root: string; address: string; ui: string } | { error: string };
+export type Greeting = { root: string; address: string; ui: string; notes: string[] } | { error: string };
 
 /** The supervisor touches its card this often, since a lock may not be visible from another host. */
 export const CARD_REFRESH_MS = 5000;
+
+/** Creates nothing, so that a read-only lake can be asked. */
+const isHeld = async (path: string): Promise<boolean> =>
+  existsSync(path) && (await isLocked(path).catch(() => false));
+
+export const isSupervised = (lake: Lake): Promise<boolean> => isHeld(runFile(lake, 'supervisor.lock'));
+
+export const isServed = (lake: Lake): Promise<boolean> => isHeld(runFile(lake, 'serve.lock'));

@@ -1,20 +1,12 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  closeSync,
-  existsSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import getPort from 'get-port';
 import { UserError } from '../activities/io/errors.js';
 import { isLocked, takeLock, type Lock } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
+import { ServerDatabase } from './database.js';
 import { runFile } from './run-files.js';
 
 const HOST = '127.0.0.1';
@@ -42,20 +34,25 @@ export class EmbeddedServer {
     private readonly onExit: () => void,
   ) {}
 
-  async start(): Promise<{ address: string; ui: string }> {
+  async start(): Promise<{ address: string; ui: string; database: ServerDatabase }> {
     const lock = await this.replaceOrphan();
-    const database = this.lake.path('_temporal', 'temporal.db');
-    mkdirSync(this.lake.path('_temporal'), { recursive: true });
+    const database = new ServerDatabase(this.lake, this.binary);
     // Another lake's server can take a free port first, so a failure is blamed on the database only the third time.
     for (let attempt = 0; attempt < 3 && !this.stopped; attempt++) {
-      if (attempt === 2 && existsSync(database)) renameSync(database, `${database}.unreadable`);
-      if (!existsSync(database)) rmSync(`${database}-journal`, { force: true });
+      if (attempt === 2) database.setAside();
       const port = await getPort({ host: HOST, port: attempt === 0 ? 7233 : undefined });
       const uiPort = await getPort({ host: HOST, port: attempt === 0 ? 8233 : undefined });
       if (
-        await this.launch(lock, ['--db-filename', database, '--port', `${port}`, '--ui-port', `${uiPort}`])
+        await this.launch(lock, [
+          '--db-filename',
+          database.path,
+          '--port',
+          `${port}`,
+          '--ui-port',
+          `${uiPort}`,
+        ])
       ) {
-        return { address: `${HOST}:${port}`, ui: `http://${HOST}:${uiPort}` };
+        return { address: `${HOST}:${port}`, ui: `http://${HOST}:${uiPort}`, database };
       }
     }
     const log = runFile(this.lake, 'server.log');

@@ -10,10 +10,11 @@ import { sweepDrafts } from '../activities/lake/files.js';
 import { Lake } from '../activities/lake/lake.js';
 import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './run-files.js';
 import { EmbeddedServer } from './server.js';
+import type { WorkerSettings } from './settings.js';
 
 const FIRST_COMMAND_MS = 10_000;
 
-const [root, binary] = process.argv.slice(2) as [string, string];
+const [root, binary, settings] = process.argv.slice(2) as [string, string, string];
 process.title = `threadmill supervisor ${root}`;
 const lake = Lake.open(root);
 const cardPath = runFile(lake, 'supervisor.json');
@@ -49,11 +50,37 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => v
 process.on('uncaughtException', (error) => void stop(error));
 setTimeout(() => commands.size === 0 && void stop(), FIRST_COMMAND_MS);
 
-const started = server.start();
-const greeting: Promise<Greeting> = started.then(
-  (endpoints) => ({ root: lake.root, ...endpoints }),
-  (error: unknown) => ({ error: errorMessage(error) }),
-);
+/** Resolves once the worker is about to take work. */
+async function startUp(): Promise<Greeting> {
+  const started = server.start();
+  const [{ runWorker }, { reconcile }] = await Promise.all([
+    import('./worker.js'),
+    import('./reconcile.js'),
+    sweepDrafts(lake),
+    // Awaited below, and until then no failure of the process.
+    void started.catch(() => {}),
+  ]);
+  let isUp = false;
+  return new Promise((resolve, reject) => {
+    runWorker(lake.root, {
+      ...(JSON.parse(settings) as WorkerSettings),
+      server: started.then(({ address }) => ({ address, namespace: 'default' })),
+      makesHnRequests: true,
+      async beforeWork(client) {
+        const { database, ...endpoints } = await started;
+        const [notes] = await Promise.all([
+          reconcile(client, lake, { lostItsRuns: database.wasSetAside }),
+          database.settle(client),
+        ]);
+        isUp = true;
+        resolve({ root: lake.root, ...endpoints, notes });
+      },
+    }).catch((error: Error) => (isUp ? stop(error) : reject(error)));
+  });
+}
+
+// Where the start fails, the greeting says why and the command's leaving ends this process.
+const greeting = startUp().catch((error: unknown): Greeting => ({ error: errorMessage(error) }));
 
 listener.on('connection', (socket) => {
   commands.add(socket);
@@ -64,14 +91,9 @@ listener.on('connection', (socket) => {
     else socket.destroy();
   };
   socket.on('end', leave).on('error', leave).resume();
-  void greeting.then((line) => socket.writable && socket.write(`${JSON.stringify(line)}\n`));
+  void greeting.then((line) => {
+    if (socket.writable) socket.write(`${JSON.stringify(line)}\n`);
+    // Only the first command needs to hear them.
+    if ('notes' in line) line.notes = [];
+  });
 });
-
-await sweepDrafts(lake);
-const { runWorker } = await import('./worker.js');
-// Where the server fails to start, the greeting says why and the command's leaving ends this process.
-const cluster = started.then(
-  ({ address }) => ({ address, namespace: 'default' }),
-  () => new Promise<never>(() => {}),
-);
-runWorker(lake, cluster, { makesHnRequests: true }).catch(stop);

@@ -1,5 +1,6 @@
 import { workerData } from 'piscina';
 import { errorCode, errorMessage } from '../activities/io/errors.js';
+import type { DatabaseLimits } from '../activities/lake/duckdb.js';
 import { Lake } from '../activities/lake/lake.js';
 import { loadStage, type StageName } from '../activities/stages.js';
 
@@ -14,7 +15,8 @@ export interface ThreadTask {
 export type ThreadReply =
   { value: unknown } | { error: { name: string; message: string; stack?: string; code?: string } };
 
-const lake = Lake.open((workerData as { root: string }).root, { threads: 1, memoryMbPerThread: 128 });
+const { root, limits } = workerData as { root: string; limits: DatabaseLimits };
+const lake = Lake.open(root, limits);
 
 export default async function work({ stage, job, cancelled }: ThreadTask): Promise<ThreadReply> {
   const checkCancelled = (): void => {

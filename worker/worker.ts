@@ -1,39 +1,51 @@
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
-import type { Lake } from '../activities/lake/lake.js';
+import { Client } from '@temporalio/client';
+import { NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { Lake } from '../activities/lake/lake.js';
 import { unitQueue, workflowQueue } from '../workflows/protocol.js';
 import { createActivities } from './activities.js';
 import type { Cluster } from './cluster.js';
+import { createLogger } from './logging.js';
 import { startPool } from './pool.js';
+import { limitsOf, type WorkerSettings } from './settings.js';
 
-export interface WorkerSettings {
-  threads?: number;
+export interface WorkerSetUp extends WorkerSettings {
+  /** May still be starting, so that the threads warm up meanwhile. */
+  server: Cluster | Promise<Cluster>;
+  /** The address of the user's cluster, if it is one. */
+  cluster?: string;
   /** The request limit is by IP address and the budget is by machine, so in a cluster only one machine should. */
   makesHnRequests: boolean;
+  /** Called once connected, before any work is taken. */
+  beforeWork(client: Client): Promise<void>;
 }
 
-/**
- * Does a lake's work until the process ends. It needs no orderly shutdown, since any step may be killed.
- * `cluster` may still be starting, so that the threads warm up meanwhile.
- */
+/** Does a lake's work until the process ends. It needs no orderly shutdown, since any step may be killed. */
 export async function runWorker(
-  lake: Lake,
-  cluster: Cluster | Promise<Cluster>,
-  { threads = availableParallelism(), makesHnRequests }: WorkerSettings,
+  root: string,
+  { server, cluster, makesHnRequests, beforeWork, ...settings }: WorkerSetUp,
 ): Promise<void> {
-  Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
-  const activities = createActivities(lake, startPool(lake.root, threads));
-  const { namespace, ...server } = await cluster;
+  const logger = createLogger(settings.logFormat ?? 'text');
+  const metrics = settings.metrics ? { prometheus: { bindAddress: settings.metrics } } : undefined;
+  Runtime.install({
+    logger,
+    shutdownSignals: [],
+    telemetryOptions: { metrics, logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+  });
+  const { threads, main, pool } = limitsOf(settings);
+  const lake = Lake.open(root, main);
+  const activities = createActivities(lake, startPool(lake.root, threads, pool), cluster);
+
+  const { namespace, ...endpoint } = await server;
+  const connection = await NativeConnection.connect(endpoint);
   const shared = {
-    connection: await NativeConnection.connect(server),
+    connection,
     namespace,
     activities,
     maxHeartbeatThrottleInterval: '500ms',
   } satisfies Partial<WorkerOptions>;
-
   const queue = workflowQueue(lake.id);
-  const workers: WorkerOptions[] = [
+  const options: WorkerOptions[] = [
     {
       ...shared,
       taskQueue: queue,
@@ -48,6 +60,11 @@ export async function runWorker(
     { ...shared, taskQueue: unitQueue(queue, 'cpu'), maxConcurrentActivityTaskExecutions: threads + 1 },
   ];
   if (makesHnRequests)
-    workers.push({ ...shared, taskQueue: unitQueue(queue, 'hn'), maxConcurrentActivityTaskExecutions: 32 });
-  await Promise.all(workers.map(async (options) => (await Worker.create(options)).run()));
+    options.push({ ...shared, taskQueue: unitQueue(queue, 'hn'), maxConcurrentActivityTaskExecutions: 32 });
+
+  const [workers] = await Promise.all([
+    Promise.all(options.map((each) => Worker.create(each))),
+    beforeWork(new Client({ connection, namespace })),
+  ]);
+  await Promise.all(workers.map((worker) => worker.run()));
 }

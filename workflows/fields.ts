@@ -32,6 +32,13 @@ export const count = (most: number): z.ZodInt =>
     .min(1)
     .max(most);
 
+/** Temporal allows a workflow 2,000 pending activities. */
+export const inFlight = {
+  unitsInFlight: count(1000)
+    .optional()
+    .describe('raise it to twice the threads of all your workers (default: 32)'),
+};
+
 const ISO_DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/i;
 /** In the year 5138, and below any count of milliseconds since 1973. */
 const LAST_SECOND = 1e11;

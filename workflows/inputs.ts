@@ -25,6 +25,15 @@ const pipelineConfig = z
 
 export type PipelineConfig = z.input<typeof pipelineConfig>;
 
+/** Each stage that a pipeline runs, with its options. An ingestion brings its source's usual analyses with it. */
+export function stagesOf(config: PipelineConfig): z.output<typeof pipelineConfig> {
+  return pipelineConfig.parse({
+    ...(config.soEtl && { soAnalyze: {}, tfidf: {} }),
+    ...(config.wikiParse && { wikiEditWars: {} }),
+    ...config,
+  });
+}
+
 export const pipelineInput = z
   .strictObject({
     sample: z.boolean().default(false).describe('run offline on synthetic data, in a lake of its own'),

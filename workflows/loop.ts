@@ -5,6 +5,7 @@ import {
   continueAsNew,
   defineQuery,
   defineSignal,
+  setCurrentDetails,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
@@ -18,6 +19,7 @@ import {
   type StageProgress,
   type UnitReport,
 } from './protocol.js';
+import { detailsOf, recentMoments, type Moment } from './describe.js';
 import { rootCause, step } from './steps.js';
 
 /** A short history replays quickly after a restart. */
@@ -55,7 +57,13 @@ function add(tally: Tally, more: Partial<Tally>): void {
 }
 
 /** Runs units, and publishes beside them, until none is left or the history is long. */
-async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopState): Promise<void> {
+async function runUnits(
+  stage: StageName,
+  lanes: Lanes,
+  plan: Plan,
+  state: LoopState,
+  show: () => void,
+): Promise<void> {
   const taskQueue = unitQueue(workflowInfo().taskQueue, lanes.queue);
   const running = new Set<Unit>();
   let doneSincePublish = 0;
@@ -67,7 +75,9 @@ async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopS
     while (!state.listed) {
       await condition(() => isOver() || state.queue.length < lanes.count);
       if (isOver()) return;
-      const page = await step<UnitPage<Unit>>(`${stage}.list`, [plan.id, state.next]);
+      const page = await step<UnitPage<Unit>>(`${stage}.list`, [plan.id, state.next], {
+        summary: 'Find the units still to do',
+      });
       state.queue.push(...page.units);
       Object.assign(state, { next: page.next, listed: page.last });
       add(state.tally, page.tally);
@@ -95,6 +105,7 @@ async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopS
       running.delete(unit);
       add(state.tally, doneMs < (state.resumedMs ?? 0) ? { ...tally, reused: tally.units } : tally);
       doneSincePublish++;
+      show();
     }
   }
 
@@ -104,7 +115,9 @@ async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopS
       if (isOver()) return;
       doneSincePublish = 0;
       const upTo = Math.min(state.next, ...[...running, ...state.queue].map((unit) => unit.index));
-      state.cursor = await step(`${stage}.publish`, [plan.id, upTo, state.cursor]);
+      state.cursor = await step(`${stage}.publish`, [plan.id, upTo, state.cursor], {
+        summary: 'Publish what is ready',
+      });
     }
   }
 
@@ -122,15 +135,28 @@ async function runUnits(stage: StageName, lanes: Lanes, plan: Plan, state: LoopS
 /** Plan, units in parallel, publish: the one loop of every ingestion and analysis. */
 export async function runStage<Name extends StageName>(
   stage: Name,
-  input: StageInput<Name>,
+  input: StageInput<Name> & { unitsInFlight?: number },
   carried: LoopState | undefined,
-  lanes: Lanes,
+  usual: Lanes,
 ): Promise<StageResult<Name>> {
+  const { unitsInFlight = usual.count, ...options } = input;
+  const lanes = { ...usual, count: unitsInFlight };
   let state = carried ?? freshState(0);
   let phase: StageProgress['phase'] = 'planning';
-  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({
-    stage: { stage, phase, step: state.plan?.step, total: state.plan?.size ?? 0, ...state.tally },
-  }));
+  let moments: Moment[] = [];
+  const progress = (): StageProgress => ({
+    stage,
+    phase,
+    step: state.plan?.step,
+    total: state.plan?.size ?? 0,
+    ...state.tally,
+  });
+  function show(next = phase): void {
+    phase = next;
+    moments = recentMoments(moments, { ...progress(), at: Date.now() });
+    setCurrentDetails(detailsOf(moments));
+  }
+  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ stage: progress() }));
   setHandler(defineSignal<[number]>(RESUMED_SIGNAL), (atMs) => {
     state.resumedMs = atMs;
     state.tally.reused = state.tally.units;
@@ -138,31 +164,33 @@ export async function runStage<Name extends StageName>(
 
   for (;;) {
     try {
-      phase = 'planning';
-      state.plan ??= await step<Plan>(`${stage}.plan`, [input]);
-      phase = 'reading';
-      await runUnits(stage, lanes, state.plan, state);
+      show('planning');
+      state.plan ??= await step<Plan>(`${stage}.plan`, [options], { summary: 'Plan the work' });
+      show('reading');
+      await runUnits(stage, lanes, state.plan, state, show);
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       if (state.plan.isPrelude) {
-        await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor]);
+        await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor], {
+          summary: `End of ${state.plan.step}`,
+        });
         const { units, reused } = state.tally;
         state = { ...freshState(state.plans), resumedMs: state.resumedMs };
         add(state.tally, { units, reused });
         continue;
       }
-      phase = 'publishing';
-      const result = await step<StageResult<Name>>(`${stage}.finish`, [
-        state.plan.id,
-        state.tally,
-        state.cursor,
-      ]);
-      phase = 'done';
+      show('publishing');
+      const result = await step<StageResult<Name>>(
+        `${stage}.finish`,
+        [state.plan.id, state.tally, state.cursor],
+        { summary: 'Publish the rest, and sum up' },
+      );
+      show('done');
       return result;
     } catch (error) {
       const cause = rootCause(error);
       if (!(cause instanceof ApplicationFailure)) throw error;
       if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) {
-        phase = 'failed';
+        show('failed');
         throw cause;
       }
       state = freshState(state.plans + 1);

@@ -5,13 +5,16 @@ import {
   executeChild,
   getExternalWorkflowHandle,
   isCancellation,
+  setCurrentDetails,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { z } from 'zod';
 import type { StageName, StageResult } from '../activities/stages.js';
-import { pipelineInput, type PipelineConfig } from './inputs.js';
+import { asMarkdown, summaryOf } from './describe.js';
+import { pipelineInput, stagesOf, type PipelineConfig } from './inputs.js';
 import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './protocol.js';
+import { recorded } from './recorded.js';
 import { checked, rootCause, step } from './steps.js';
 
 type AnalysisName = 'soAnalyze' | 'tfidf' | 'wikiEditWars';
@@ -27,8 +30,11 @@ export type PipelineResult = {
     : StageResult<Name>;
 };
 
+export const pipeline = (input: z.input<typeof pipelineInput>): Promise<PipelineResult> =>
+  recorded(input, () => runBranches(input));
+
 /** The three branches side by side, as child workflows. A failed one lets the others finish, then fails the run. */
-export async function pipeline(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
+async function runBranches(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
   const children: string[] = [];
   const open = new Set<string>();
   setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ children }));
@@ -39,10 +45,22 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
     );
   });
 
-  const config: PipelineConfig =
-    checked(pipelineInput, input).config ?? (await step<PipelineConfig>('prepareSample', []));
+  const config = stagesOf(
+    checked(pipelineInput, input).config ??
+      (await step<PipelineConfig>('prepareSample', [], { summary: 'Make the synthetic inputs' })),
+  );
   const results: Record<string, unknown> = {};
   const failures: string[] = [];
+
+  const show = (): void =>
+    setCurrentDetails(
+      children
+        .map(
+          (id) =>
+            `- ${asMarkdown(id.slice(workflowInfo().workflowId.length + 1))}: ${open.has(id) ? '**running**' : 'ended'}`,
+        )
+        .join('\n'),
+    );
 
   /** Gives undefined if the stage failed. */
   async function attempt<T>(name: string, work: Promise<T>): Promise<T | undefined> {
@@ -55,15 +73,22 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
     }
   }
 
-  async function child(name: StageName, options: object, suffix = ''): Promise<unknown> {
+  async function child(name: StageName, options: Options, suffix = ''): Promise<unknown> {
     const { workflowId: parent, taskTimeoutMs } = workflowInfo();
     const workflowId = `${parent}/${name}${suffix}`;
     children.push(workflowId);
     open.add(workflowId);
-    const running = executeChild(name, { workflowId, args: [options], workflowTaskTimeout: taskTimeoutMs });
+    show();
+    const running = executeChild(name, {
+      workflowId,
+      args: [options],
+      workflowTaskTimeout: taskTimeoutMs,
+      staticSummary: summaryOf(name, options),
+      memo: { isRecorded: true },
+    });
     return attempt(
       name,
-      running.finally(() => open.delete(workflowId)),
+      running.finally(() => (open.delete(workflowId), show())),
     );
   }
 
@@ -79,7 +104,10 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
     const kind = COLLECTION_OPTIONS[source];
     const held =
       kind && !options[kind]
-        ? ((await attempt(name, step<string[]>('listCollections', [source]))) ?? [])
+        ? ((await attempt(
+            name,
+            step<string[]>('listCollections', [source], { summary: `List each ${kind} in the lake` }),
+          )) ?? [])
         : [];
     results[name] =
       held.length > 1
@@ -93,15 +121,14 @@ export async function pipeline(input: z.input<typeof pipelineInput>): Promise<Pi
     analyses: [AnalysisName, Options | undefined][],
   ): Promise<void> {
     for (const name of ingestions) if (!(await ingest(name))) return;
-    const tfidf = config.tfidf ?? (config.soEtl && {});
-    if ((tfidf?.source ?? 'so') === source) analyses.push(['tfidf', tfidf]);
+    if (config.tfidf?.source === source) analyses.push(['tfidf', config.tfidf]);
     await Promise.all(analyses.map(([name, options]) => analyse(name, source, options)));
   }
 
   await Promise.all([
     branch('hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
-    branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars ?? (config.wikiParse && {})]]),
-    branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze ?? (config.soEtl && {})]]),
+    branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars]]),
+    branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze]]),
   ]);
   if (failures.length === 0) return results;
   const finished = Object.keys(results).filter(

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import { stageInputs } from './inputs.js';
 import { runStage, type Lanes, type LoopState } from './loop.js';
+import { recorded } from './recorded.js';
 import { checked } from './steps.js';
 
 /** Callers give only `input`. The state is for the workflow's own continuation. */
@@ -16,7 +17,7 @@ const schemas: { [Name in StageName]: z.ZodType<StageInput<Name>> } = stageInput
 const workflowOf =
   <Name extends StageName>(name: Name, lanes: Lanes = { queue: 'cpu', count: 32 }): StageWorkflow<Name> =>
   (input, state) =>
-    runStage(name, checked(schemas[name], input) as StageInput<Name>, state, lanes);
+    recorded(input, () => runStage(name, checked(schemas[name], input) as StageInput<Name>, state, lanes));
 
 // With 2 s of latency, six requests at once use the whole budget. A unit of users makes four.
 export const hnBackfill = workflowOf('hnBackfill', { queue: 'hn', count: 8 });

@@ -5,6 +5,7 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow';
 import { z } from 'zod';
+import { asMarkdown } from './describe.js';
 
 /** Short, because it is also how long a killed worker's activities stay lost. */
 const HEARTBEAT_TIMEOUT = '5s';
@@ -17,8 +18,16 @@ const OPTIONS: ActivityOptions = {
   retry: { initialInterval: '100ms', backoffCoefficient: 3, maximumInterval: '10s' },
 };
 
-export function step<Result>(name: string, args: unknown[], options: ActivityOptions = {}): Promise<Result> {
-  return scheduleActivity<Result>(name, args, { ...OPTIONS, ...options });
+export function step<Result>(
+  name: string,
+  args: unknown[],
+  options: ActivityOptions & { summary: string },
+): Promise<Result> {
+  return scheduleActivity<Result>(name, args, {
+    ...OPTIONS,
+    ...options,
+    summary: asMarkdown(options.summary),
+  });
 }
 
 /** Runs can be started from the web UI too, so a workflow trusts no input. */

@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import prettyBytes from 'pretty-bytes';
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { assertUnchanged, stampOf, type FileStamp } from '../io/file.js';
@@ -83,28 +84,47 @@ export function analysisStage<Input, Options, Shared, Result>(
       throw new InputChanged(lake.path(plan.table.name));
   }
 
+  function outline(lake: Lake, input: Input): AnalysisPlan<Options> {
+    const scope = analysis.scope(lake, input);
+    const { table, collection, options } = scope;
+    const inputs = inputsOf(lake, scope);
+    const folderId = [
+      name,
+      // Answers over other sets of tables are no earlier states of this one, and must not be pruned as such.
+      digest(table.name, collection, ...(scope.also ?? []).map((other) => other.name)),
+      digest(inputs),
+      digest(VERSION, version, options),
+    ].join('/');
+    return {
+      ...scope,
+      folderId,
+      inputs,
+      groups: groupsOf(stampsOf(lake, table, collection)),
+      phase: 0,
+      units: [],
+    };
+  }
+
   return {
-    async plan({ lake, signal }, input) {
-      const scope = analysis.scope(lake, input);
-      const { table, collection, options } = scope;
-      const inputs = inputsOf(lake, scope);
-      const files = stampsOf(lake, table, collection);
-      const folderId = [
-        name,
-        // Answers over other sets of tables are no earlier states of this one, and must not be pruned as such.
-        digest(table.name, collection, ...(scope.also ?? []).map((other) => other.name)),
-        digest(inputs),
-        digest(VERSION, version, options),
-      ].join('/');
+    preview(lake, input) {
+      const { folderId, groups, table } = outline(lake, input);
       const folder = new AnalysisFolder(lake, folderId);
-      const plan: AnalysisPlan<Options> = {
-        ...scope,
-        folderId,
-        inputs,
-        groups: groupsOf(files),
-        phase: 0,
-        units: [],
-      };
+      const bytes = sizeOf(groups.flat());
+      const units = { total: groups.length, done: groups.filter((_, i) => doneBefore(folder, 0, i)).length };
+      if (folder.isComplete())
+        return Promise.resolve({ units, work: ['The stored answer is current, and is reused'] });
+      const work = [
+        `Reads ${table.name} (${prettyBytes(bytes)}) for ${phases.map((phase) => phase.name).join(', then ')}`,
+      ];
+      // Parts are lightly compressed, and at worst hold all of the table's text.
+      return Promise.resolve({ units, work, tableBytes: Math.round(bytes / 10), peakBytes: 3 * bytes });
+    },
+
+    async plan({ lake, signal }, input) {
+      const plan = outline(lake, input);
+      const { options } = plan;
+      const files = plan.groups.flat();
+      const folder = new AnalysisFolder(lake, plan.folderId);
       if (folder.isComplete()) return { id: await savePlan(lake, plan), size: 0 };
 
       const prepared = folder.note<{ shared: Shared }>('prepared') ?? {

@@ -1,12 +1,13 @@
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
-import { closeJob, openJob } from '../lake/jobs.js';
+import { closeJob, jobStart, openJob } from '../lake/jobs.js';
 import type { Lake } from '../lake/lake.js';
-import { accountFor } from '../lake/ledger.js';
+import { accountFor, lostUnits } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { publish } from '../lake/publish.js';
 import { assertSameKind } from '../lake/sample.js';
 import { awaitingPublish, keepBacked } from '../lake/standalone.js';
+import { withPeak } from '../preview.js';
 import { reusedOf, type Counts, type Stage } from '../stage.js';
 import { SAMPLE_API, type ApiOptions } from './api.js';
 import {
@@ -18,8 +19,10 @@ import {
   type Piece,
   type Trust,
 } from './coverage.js';
-import { secondsIn, split, subtract, type TimeRange } from './ranges.js';
+import { describeRange, secondsIn, split, subtract, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
+import { estimatedItems } from './volume.js';
+import { HIT_CAP } from './walk.js';
 import { fetchWindow, stageHits, windowOf, type HitsJob, type Window, type WindowPlan } from './window.js';
 
 /** A job that goes on after longer than this reads its recent seconds again. */
@@ -29,6 +32,8 @@ const FIRST_WINDOWS = 8;
 const SHORTEST_WINDOW_SECONDS = 6 * 3600;
 const PAGE_WINDOWS = 200;
 const PUBLISH_EVERY_MS = 20_000;
+const RANGES_LISTED = 20;
+const BYTES_AN_ITEM = 400;
 
 export interface ItemsResult extends Counts {
   table: string;
@@ -58,33 +63,57 @@ export type ItemsStage<Input> = Stage<Input, ItemsResult, Window, number, HitsJo
 const missingOf = (lake: Lake, plan: Omit<ItemsPlan, 'windows'>): TimeRange[] =>
   subtract(plan.ranges, trusted(piecesOf(lake, plan.apiUrl), plan));
 
+/** Newest first. */
+function windowsOver(missing: TimeRange[]): TimeRange[] {
+  const width = Math.max(SHORTEST_WINDOW_SECONDS, secondsIn(missing) / FIRST_WINDOWS);
+  return missing.toReversed().flatMap((range) => split(range, Math.round(secondsIn([range]) / width)));
+}
+
 /** The stage that fetches whatever a job wants and the lake lacks. */
 export function itemsStage<Input extends ApiOptions>({
   identity,
   scope,
 }: ItemsJob<Input>): ItemsStage<Input> {
+  const keyOf = (input: Input): string => digest(input.apiUrl, identity(input));
+
+  function jobOf(lake: Lake, input: Input, startedMs: number): Omit<ItemsPlan, 'windows'> {
+    const { apiUrl, requestsPerHour } = input;
+    const before = piecesOf(lake, apiUrl).filter((piece) => piece.fetchedMs < startedMs);
+    return {
+      ...scope(input, { startedMs, before, now: Math.floor(Date.now() / 1000) }),
+      ownSinceMs: Math.max(startedMs, Date.now() - OWN_FOR_MS),
+      job: `${keyOf(input)}-${startedMs}`,
+      key: keyOf(input),
+      apiUrl,
+      requestsPerHour,
+    };
+  }
+
   return {
     async plan({ lake }, input) {
-      const { apiUrl, requestsPerHour } = input;
-      assertSameKind(lake, apiUrl === SAMPLE_API);
-      const key = digest(apiUrl, identity(input));
-      const startedMs = await openJob(lake, key);
-      const before = piecesOf(lake, apiUrl).filter((piece) => piece.fetchedMs < startedMs);
-      const wanted = {
-        ...scope(input, { startedMs, before, now: Math.floor(Date.now() / 1000) }),
-        ownSinceMs: Math.max(startedMs, Date.now() - OWN_FOR_MS),
-        job: `${key}-${startedMs}`,
-        key,
-        apiUrl,
-        requestsPerHour,
-      };
-      await keepBacked(lake, itemsTable, receiptsOver(lake, apiUrl, wanted.ranges));
-
-      const missing = missingOf(lake, wanted).reverse();
-      const width = Math.max(SHORTEST_WINDOW_SECONDS, secondsIn(missing) / FIRST_WINDOWS);
-      const windows = missing.flatMap((range) => split(range, Math.round(secondsIn([range]) / width)));
-      const plan: ItemsPlan = { ...wanted, windows };
+      assertSameKind(lake, input.apiUrl === SAMPLE_API);
+      const job = jobOf(lake, input, await openJob(lake, keyOf(input)));
+      await keepBacked(lake, itemsTable, receiptsOver(lake, job.apiUrl, job.ranges));
+      const plan: ItemsPlan = { ...job, windows: windowsOver(missingOf(lake, job)) };
       return { id: await savePlan(lake, plan), size: secondsIn(plan.ranges) };
+    },
+
+    async preview(lake, input) {
+      const job = jobOf(lake, input, jobStart(lake, keyOf(input)));
+      const receipts = receiptsOver(lake, job.apiUrl, job.ranges);
+      const lost = new Set(await lostUnits(lake, itemsTable, receipts));
+      const done = receipts.filter((receipt) => !lost.has(receipt) && trusted([receipt], job).length > 0);
+      const missing = subtract(job.ranges, trusted(done, job));
+      const items = estimatedItems(missing);
+      const windows = windowsOver(missing).length;
+      const requests = Math.round(items / HIT_CAP) + windows;
+      return {
+        units: { total: done.length + windows, done: done.length },
+        work: missing.slice(0, RANGES_LISTED).map((range) => `To fetch: ${describeRange(range)}`),
+        ...withPeak(items * BYTES_AN_ITEM),
+        requests,
+        hours: requests / job.requestsPerHour,
+      };
     },
 
     list({ lake }, id, from) {

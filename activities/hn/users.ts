@@ -23,6 +23,7 @@ import {
   type UsersReceipt,
 } from './users-batch.js';
 import { dataFile, namesFile, readNames, writeData, writeNames, writeQueue } from './users-files.js';
+import { previewUsers } from './users-preview.js';
 
 /** The table is one file, so a large one is rewritten no more often than this. */
 const PUBLISH_EVERY_MS = 120_000;
@@ -113,6 +114,8 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
       Promise.resolve(Array.from({ length: to - from }, (_, i) => look(from + i))),
     );
   },
+
+  preview: previewUsers,
 
   run: (context, id, unit) => fetchBatch(context, load(context.lake, id), unit),
 

@@ -1,5 +1,6 @@
 import { digest } from '../io/digest.js';
 import { UserError } from '../io/errors.js';
+import { isoTime } from '../io/time.js';
 import type { Lake } from '../lake/lake.js';
 import { dropStaged, firstReject, stage, type Yield } from '../lake/staging.js';
 import { claimReceipt } from '../lake/standalone.js';
@@ -33,9 +34,21 @@ export interface HitsJob {
   json: string;
 }
 
+/** Such as `HN 2019-03-01 – 2019-03-09`. Windows of a day or less show the time. */
+function labelOf(range: TimeRange): string {
+  const length = secondsIn([range]) > 86_400 ? 10 : 16;
+  return `HN ${[range.from, range.to]
+    .map((time) =>
+      isoTime(time * 1000)
+        .slice(0, length)
+        .replace('T', ' '),
+    )
+    .join(' – ')}`;
+}
+
 export const windowOf = (index: number, range: TimeRange, pagesASecond = 0): Window => ({
   index,
-  label: `HN ${describeRange(range)}`,
+  label: labelOf(range),
   ...range,
   pages: Math.round(pagesASecond * secondsIn([range])),
 });

@@ -1,7 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { basename } from 'node:path';
 import pLimit from 'p-limit';
-import prettyBytes from 'pretty-bytes';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
 import { remove } from '../lake/files.js';
@@ -21,6 +20,7 @@ import {
   totalActivities,
   type FilePlan,
 } from './plan.js';
+import { previewFiles } from './preview.js';
 import { Receipts, type FileReceipt } from './receipts.js';
 import { Rounds } from './rounds.js';
 import { formatOf, isSizing } from './sizing.js';
@@ -57,8 +57,10 @@ function labelOf(unit: PlannedUnit): string {
   const name = basename(unit.file.name).slice(-80);
   if (isStream(unit.file)) return name;
   const { start, end } = rangeOf(unit);
-  const [from, to] = [start, end].map((bytes) => prettyBytes(bytes, { maximumFractionDigits: 3 }));
-  return `${name} ${from} to ${to}`;
+  // Both ends in one unit, as in `Posts.xml 12.1–12.13 GB`.
+  const power = Math.min(4, Math.floor(Math.log10(end) / 3));
+  const [from, to] = [start, end].map((bytes) => Number((bytes / 1000 ** power).toFixed(2)));
+  return `${name} ${from}–${to} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
 
 /** The stage that loads a source's files into its tables. */
@@ -87,6 +89,14 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         isPrelude,
         step: isPrelude ? 'sizing the archive' : undefined,
       };
+    },
+
+    async preview(lake, input) {
+      const plan = await planFiles(lake, input.input, source.advice, (found) =>
+        pLimit(1).map(found, (file) => inspectFile(lake, source, file, input)),
+      );
+      await checkKinds(lake, source.table, plan);
+      return previewFiles(lake, source, plan);
     },
 
     list({ lake }, id, from) {

@@ -1,19 +1,25 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import pLimit from 'p-limit';
+import prettyBytes from 'pretty-bytes';
 import { digest } from '../io/digest.js';
 import { UserError } from '../io/errors.js';
 import { isUrl } from '../io/inputs.js';
 import { isVersioned, probe, Unreachable } from '../io/remote.js';
 import { download, downloadPath, type Download } from '../lake/downloads.js';
-import { closeJob, openJob } from '../lake/jobs.js';
+import { closeJob, jobStart, openJob } from '../lake/jobs.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { assertSameKind } from '../lake/sample.js';
+import { withPeak } from '../preview.js';
 import { pageOf, type Stage, type StepContext, type Unit } from '../stage.js';
 
 const PREFIX = 'download-';
 
-async function currentVersion({ lake, signal }: StepContext<never>, url: string): Promise<Download> {
+async function currentVersion(
+  url: string,
+  signal: AbortSignal,
+  runStart: () => number | Promise<number>,
+): Promise<Download> {
   // Waiting would hide a mistyped address. Once the server has answered, a download does wait.
   const remote = await probe(url, signal)
     .catch((error: unknown) =>
@@ -28,7 +34,7 @@ async function currentVersion({ lake, signal }: StepContext<never>, url: string)
   // Where versions cannot be told apart, each run downloads anew.
   const version = isVersioned(remote)
     ? digest(remote.size, remote.etag, remote.modified)
-    : digest(await openJob(lake, digest(url)));
+    : digest(await runStart());
   return { ...remote, version };
 }
 
@@ -47,7 +53,9 @@ export function withDownloads<Input extends { input: string[] }, Result, Cursor,
       const urls = [...new Set(input.input.filter(isUrl))];
       if (urls.length === 0) return stage.plan(context, input);
       assertSameKind(lake, false);
-      const all = await pLimit(2).map(urls, (url) => currentVersion(context, url));
+      const all = await pLimit(2).map(urls, (url) =>
+        currentVersion(url, context.signal, () => openJob(lake, digest(url))),
+      );
       const missing = all.filter((each) => !existsSync(downloadPath(lake, each)));
       if (missing.length > 0) {
         const size = missing.reduce((sum, each) => sum + (each.size ?? 0), 0);
@@ -60,6 +68,26 @@ export function withDownloads<Input extends { input: string[] }, Result, Cursor,
       const plan = await stage.plan(context, { ...input, input: local });
       if (!plan.isPrelude) for (const url of urls) await closeJob(lake, digest(url));
       return plan;
+    },
+
+    async preview(lake, input) {
+      const { signal } = new AbortController();
+      const paths = input.input.filter((path) => !isUrl(path));
+      const missing: Download[] = [];
+      for (const url of input.input.filter(isUrl)) {
+        const wanted = await currentVersion(url, signal, () => jobStart(lake, digest(url)));
+        if (existsSync(downloadPath(lake, wanted))) paths.push(downloadPath(lake, wanted));
+        else missing.push(wanted);
+      }
+      const local = paths.length > 0 ? await stage.preview!(lake, { ...input, input: paths }) : { work: [] };
+      // Unread, a download is taken to give a table of its own size.
+      const bytes = missing.reduce((sum, each) => sum + (each.size ?? 0), 0);
+      const { tableBytes = 0, peakBytes = 0 } = withPeak((local.tableBytes ?? 0) + bytes);
+      const work = missing.map(
+        (each) =>
+          `To download: ${basename(downloadPath(lake, each))} (${each.size === undefined ? 'size unknown' : prettyBytes(each.size)})`,
+      );
+      return { ...local, work: [...local.work, ...work], tableBytes, peakBytes: peakBytes + bytes };
     },
 
     list(context, id, from) {

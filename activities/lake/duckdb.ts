@@ -3,7 +3,7 @@ import { toJson, type Json } from './values.js';
 
 export interface DatabaseLimits {
   threads: number;
-  memoryMbPerThread: number;
+  memoryMb: number;
 }
 
 export type Database = <T>(use: (sql: Sql) => Promise<T>, signal?: AbortSignal) => Promise<T>;
@@ -52,7 +52,7 @@ export class Sql {
 export async function openDatabase(spillFolder: string, limits: DatabaseLimits): Promise<Database> {
   const instance = await DuckDBInstance.create(':memory:', {
     threads: String(limits.threads),
-    memory_limit: `${Math.max(2, limits.threads) * limits.memoryMbPerThread}MB`,
+    memory_limit: `${limits.memoryMb}MB`,
     temp_directory: spillFolder,
     autoinstall_known_extensions: 'false',
     // Partitions are replaced under their names, and are seldom read twice.

@@ -86,8 +86,19 @@ export async function writeParquet(
   );
 }
 
+/** A `query` may be spilling right now, so only the folders of ended processes can go. */
+function hasEnded(pid: string | undefined): boolean {
+  try {
+    return pid !== undefined && !process.kill(Number(pid), 0);
+  } catch (error) {
+    return errorCode(error) === 'ESRCH';
+  }
+}
+
 /** Removes the drafts and spill folders of killed processes. Call it only while no other worker uses the lake. */
 export async function sweepDrafts(lake: Lake): Promise<void> {
-  const leftovers = namesIn(lake.path('_work')).filter((name) => /^(draft-|attempts$)/.test(name));
+  const leftovers = namesIn(lake.path('_work')).filter(
+    (name) => /^(draft-|attempts$)/.test(name) || hasEnded(/^spill-(\d+)-/.exec(name)?.[1]),
+  );
   await Promise.all(leftovers.map((name) => remove(lake.path('_work', name))));
 }

@@ -3,12 +3,16 @@ import type { Lake } from './lake.js';
 
 const jobPath = (lake: Lake, key: string): string => lake.path('_receipts', 'open', `${key}.json`);
 
+/** When the unfinished job with this key began, which is now if there is none. */
+export const jobStart = (lake: Lake, key: string): number =>
+  readJson<number>(jobPath(lake, key)) ?? Date.now();
+
 /**
- * When the unfinished job with this key began, which is now if there is none. A job outlives cancelled runs and
- * Temporal's database, so that the same command goes on where it stopped and reports the counts of a clean run.
+ * Returns the job's start. A job outlives cancelled runs and Temporal's database, so that the same command goes on
+ * where it stopped and reports the counts of a clean run.
  */
 export async function openJob(lake: Lake, key: string): Promise<number> {
-  const startedMs = readJson<number>(jobPath(lake, key)) ?? Date.now();
+  const startedMs = jobStart(lake, key);
   await writeJson(jobPath(lake, key), startedMs);
   return startedMs;
 }

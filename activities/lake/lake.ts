@@ -8,12 +8,10 @@ import type { Database, DatabaseLimits, Sql } from './duckdb.js';
 const FORMAT = 1;
 const MARKER = 'threadmill.json';
 const OWN_NAMES =
-  /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_work|_temporal|threadmill\.json)$/;
+  /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_work|_temporal|_runs|_schedules|threadmill\.json)$/;
 
-const DEFAULT_LIMITS: DatabaseLimits = {
-  threads: Math.min(availableParallelism(), 8),
-  memoryMbPerThread: 200,
-};
+const THREADS = Math.min(availableParallelism(), 8);
+const DEFAULT_LIMITS: DatabaseLimits = { threads: THREADS, memoryMb: 200 * Math.max(2, THREADS) };
 
 /** A folder of tables, with the receipts and working files that keep them exact. */
 export class Lake {
@@ -68,7 +66,7 @@ export class Lake {
   async sql<T>(use: (sql: Sql) => Promise<T>, signal?: AbortSignal): Promise<T> {
     // Loaded on first use: most commands never need DuckDB in their own process.
     this.database ??= import('./duckdb.js').then(({ openDatabase }) =>
-      openDatabase(this.path('_work', `spill-${randomUUID()}`), this.limits),
+      openDatabase(this.path('_work', `spill-${process.pid}-${randomUUID()}`), this.limits),
     );
     return (await this.database)(use, signal);
   }

@@ -32,6 +32,7 @@ describe('the shared loop', () => {
         async (...args) => steps[step](...args),
       ]),
     );
+    Object.assign(activities, { openRun: async () => {}, closeRun: async () => {} });
     const workflowBundle = { codePath: join(import.meta.dirname, '../../dist/workflow-bundle.js') };
     workers = await Promise.all([
       Worker.create({ connection, activities, taskQueue: QUEUE, workflowBundle }),

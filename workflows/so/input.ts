@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName, count, inputPaths, period, periodInOrder } from '../fields.js';
+import { collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
 
 export const soEtlInput = z
   .strictObject({
@@ -13,6 +13,7 @@ export const soEtlInput = z
       .enum(['day-first', 'month-first'])
       .optional()
       .describe('for files in which no date shows how to read 01/02/2024'),
+    ...inFlight,
   })
   .describe('Load Stack Exchange posts into so/posts, and users into so/users');
 
@@ -33,6 +34,7 @@ export const soAnalyzeInput = z
     site: siteToAnalyse,
     postType: z.enum(['all', 'question', 'answer']).default('all').describe('which posts count'),
     ...period,
+    ...inFlight,
   })
   .check(periodInOrder)
   .describe('Find the top posts, the top users and the users of a term');

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, period, periodInOrder } from '../fields.js';
+import { count, inFlight, period, periodInOrder } from '../fields.js';
 import { siteToAnalyse } from '../so/input.js';
 import { wikiToAnalyse } from '../wiki/input.js';
 
@@ -23,6 +23,7 @@ export const tfidfInput = z
       cli: 'words',
     }),
     ...period,
+    ...inFlight,
   })
   .check(periodInOrder)
   .refine(({ all, topUsers }) => !all || topUsers === undefined, 'give either --all or --top-users')

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName, count, inputPaths, period, periodInOrder } from '../fields.js';
+import { collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
 
 export const wikiParseInput = z
   .strictObject({
@@ -9,6 +9,7 @@ export const wikiParseInput = z
       value: 'name',
     }),
     links: z.boolean().default(false).describe('also store the nine link lists of SNAP records'),
+    ...inFlight,
   })
   .describe('Load Wikipedia edit history into wiki/revisions');
 
@@ -71,6 +72,7 @@ export const wikiEditWarsInput = z
     excludeBots: z.boolean().default(false).describe('leave out accounts with a word that ends in "bot"'),
     botList: titles(10_000, 'leave out these accounts, one a line'),
     ...period,
+    ...inFlight,
   })
   .check(periodInOrder)
   .describe('Find edit wars: outlier days against a control group, reverts and controversy');

@@ -1,0 +1,98 @@
+import prettyBytes from 'pretty-bytes';
+import { BadRecord } from '../io/errors.js';
+import { withFile } from '../io/file.js';
+import { MORE } from '../io/records.js';
+import { firstBytes, textOf } from '../io/stream.js';
+import type { Lake } from '../lake/lake.js';
+import { withPeak, type Preview } from '../preview.js';
+import { isStream, packedBytes, workOf, type PlannedFile } from './input.js';
+import { activitiesOf, type FilePlan } from './plan.js';
+import { Receipts } from './receipts.js';
+import { formatOf, isSizing } from './sizing.js';
+import type { FileSource, Format } from './source.js';
+
+const SAMPLE_BYTES = 16 << 20;
+const FILES_SAMPLED = 3;
+const FILES_LISTED = 20;
+/** What Parquet makes of a row's values, roughly. */
+const STORED_SHARE = 0.35;
+
+/** The bytes of the values in the rows of `text`. */
+function valueBytes(format: Format, { layout }: PlannedFile, text: Buffer): number {
+  const reader = format.reader(layout);
+  const bounds = [layout.headerBytes];
+  for (
+    let next;
+    bounds.at(-1)! < text.length &&
+    (next = reader.next(text, bounds.at(-1)!, text.length < SAMPLE_BYTES)) !== MORE;
+  )
+    bounds.push(next);
+  const rowAt = reader.parse(text, bounds);
+  let bytes = 0;
+  for (let i = 0; i + 1 < bounds.length; i++) {
+    try {
+      for (const value of Object.values(rowAt(i) ?? {}))
+        bytes += typeof value === 'string' ? value.length : 4;
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+    }
+  }
+  return bytes;
+}
+
+/** Table bytes for each packed byte, judged by the input's start. */
+async function growthOf(source: FileSource<never>, file: PlannedFile): Promise<number> {
+  const { member } = file.origin;
+  // Out of reach without decoding the members before it. Posts take about as much in the lake as packed.
+  if (isSizing(file) || member?.start) return 1;
+  let read = 0;
+  const text = await withFile(file, (bytes) =>
+    firstBytes(
+      textOf(bytes, file.origin, (at) => (read = at)),
+      SAMPLE_BYTES,
+    ),
+  );
+  const whole =
+    member?.size ?? (text.length < SAMPLE_BYTES ? text.length : (text.length / read) * packedBytes(file));
+  return (
+    ((STORED_SHARE * valueBytes(formatOf(source, file), file, text)) / text.length) *
+    (whole / packedBytes(file))
+  );
+}
+
+export async function previewFiles(lake: Lake, source: FileSource<never>, plan: FilePlan): Promise<Preview> {
+  const activities = activitiesOf(plan);
+  const receipts = await new Receipts(lake, source).ofActivities(activities);
+  const byFile = new Map(plan.files.map((file) => [file, { total: 0, done: 0, bytesLeft: 0 }]));
+  for (const [i, activity] of activities.entries()) {
+    const counts = byFile.get(activity.file)!;
+    counts.total += receipts[i]?.length ?? 1;
+    counts.done += receipts[i]?.length ?? 0;
+    if (!receipts[i]) counts.bytesLeft += workOf(activity);
+  }
+
+  const preview = { units: { total: 0, done: 0 }, work: [] as string[] };
+  const growths: number[] = [];
+  let tableBytes = 0;
+  for (const [file, { total, done, bytesLeft }] of byFile) {
+    preview.units.total += total;
+    preview.units.done += done;
+    if (bytesLeft > 0) {
+      const growth =
+        growths.length < FILES_SAMPLED
+          ? growths[growths.push(await growthOf(source, file)) - 1]!
+          : Math.max(...growths);
+      tableBytes += growth * bytesLeft;
+    }
+    const how = isSizing(file)
+      ? 'to be sized first, then read'
+      : isStream(file) && done === 0
+        ? 'one stream, cut into units as it is read'
+        : `${done} of ${total} units done`;
+    if (preview.work.length < FILES_LISTED)
+      preview.work.push(`${file.name} (${prettyBytes(packedBytes(file))}): ${how}`);
+  }
+  if (byFile.size > FILES_LISTED) preview.work.push(`and ${byFile.size - FILES_LISTED} more inputs`);
+  preview.work.push(...plan.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`));
+  return { ...preview, ...withPeak(tableBytes) };
+}

@@ -1,0 +1,41 @@
+import { existsSync, statfsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import prettyBytes from 'pretty-bytes';
+import prettyMs from 'pretty-ms';
+import type { Preview } from '../activities/preview.js';
+import { previewOf } from '../worker/preview.js';
+import type { Request } from '../worker/requests.js';
+import { number, plural } from '../workflows/describe.js';
+import { print, printJson } from './terminal.js';
+
+function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 }: Preview): string[] {
+  return [
+    ...work,
+    ...(units ? [`${plural(units.total, 'unit')}, ${number(units.done)} of them done`] : []),
+    ...(peakBytes === undefined
+      ? []
+      : [
+          `Disk: about ${prettyBytes(tableBytes ?? 0)} for the tables, and up to ${prettyBytes(peakBytes)} during the run`,
+        ]),
+    requests > 0
+      ? `About ${plural(requests, 'request')}, which take ${prettyMs(Math.max(1000, hours * 3_600_000), { unitCount: 2, secondsDecimalDigits: 0 })}`
+      : 'No requests',
+  ];
+}
+
+function freeBytesAt(path: string): number {
+  if (!existsSync(path)) return freeBytesAt(dirname(path));
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
+}
+
+export async function dryRun(dataPath: string, request: Request, json: boolean | undefined): Promise<void> {
+  const previews = await previewOf(dataPath, request);
+  const freeBytes = freeBytesAt(resolve(dataPath));
+  if (json) return printJson({ ...(previews[request.name] ?? previews), freeBytes });
+  for (const [name, preview] of Object.entries(previews)) print([name, ...describe(preview)].join('\n  '));
+  const needed = Object.values(previews).reduce((sum, { peakBytes = 0 }) => sum + peakBytes, 0);
+  print(
+    `${prettyBytes(freeBytes)} free at ${resolve(dataPath)}${needed > freeBytes ? ', which may not be enough' : ''}. Nothing was run.`,
+  );
+}

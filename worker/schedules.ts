@@ -1,0 +1,65 @@
+import {
+  ScheduleNotFoundError,
+  type Client,
+  type ScheduleHandle,
+  type ScheduleOptions,
+} from '@temporalio/client';
+import { digest } from '../activities/io/digest.js';
+import type { Lake } from '../activities/lake/lake.js';
+import { forgetSchedule, type ScheduleRecord } from '../activities/lake/schedules.js';
+import { WORKFLOW_VERSION } from '../workflows/protocol.js';
+import { startOptions, type Request } from './requests.js';
+import { nextTimes } from './timetable.js';
+
+/** Temporal accepts no less. */
+const LEAST_CATCH_UP_MS = 10_000;
+
+const temporalId = (lake: Lake, id: string): string => `${id}-${lake.id.slice(0, 8)}`;
+
+export const scheduleHandle = (client: Client, lake: Lake, id: string): ScheduleHandle =>
+  client.schedule.getHandle(temporalId(lake, id));
+
+/** The longest time between two runs. After any time switched off, the last missed run is that recent. */
+function longestGapMs(schedule: ScheduleRecord): number {
+  const times = nextTimes(schedule, 100).map((time) => time.getTime());
+  return Math.max(LEAST_CATCH_UP_MS, ...times.slice(1).map((time, i) => time - times[i]!));
+}
+
+function optionsOf(
+  lake: Lake,
+  schedule: ScheduleRecord,
+  revision: string,
+): Omit<ScheduleOptions, 'scheduleId'> & { state: { paused: boolean } } {
+  const { everySeconds, cron, timeZone } = schedule;
+  return {
+    spec: cron
+      ? { cronExpressions: [cron], timezone: timeZone }
+      : { intervals: [{ every: everySeconds! * 1000 }] },
+    action: {
+      type: 'startWorkflow',
+      workflowType: schedule.name,
+      workflowId: `scheduled-${temporalId(lake, schedule.id)}`,
+      memo: { revision },
+      ...startOptions(lake, schedule as Request),
+    },
+    policies: { overlap: 'SKIP', catchupWindow: longestGapMs(schedule) },
+    state: { paused: schedule.state === 'paused' },
+  };
+}
+
+/** Makes Temporal's schedule match the lake's. One that has not changed is left alone, and so stays paused if the UI paused it. */
+export async function syncSchedule(client: Client, lake: Lake, schedule: ScheduleRecord): Promise<void> {
+  const handle = scheduleHandle(client, lake, schedule.id);
+  const known = await handle.describe().catch((error: unknown) => {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  });
+  if (schedule.state === 'removed') {
+    if (known) await handle.delete();
+    return forgetSchedule(lake, schedule.id);
+  }
+  const revision = digest(schedule, WORKFLOW_VERSION);
+  const options = optionsOf(lake, schedule, revision);
+  if (!known) await client.schedule.create({ scheduleId: handle.scheduleId, ...options });
+  else if (known.action.memo?.revision !== revision) await handle.update(() => options);
+}

@@ -1,0 +1,45 @@
+import { CancellationScope, ContinueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
+import type { RunRecord } from '../activities/lake/runs.js';
+import { WORKFLOW_VERSION } from './protocol.js';
+import { rootCause, step } from './steps.js';
+
+const ERROR_CHARACTERS = 2000;
+
+const numbersOf = (result: object): Record<string, number> =>
+  Object.fromEntries(
+    Object.entries(result).filter((entry): entry is [string, number] => typeof entry[1] === 'number'),
+  );
+
+/** Notes a run's start and end in the lake, where `status` finds them with no server up. The pipeline's children are not noted. */
+export async function recorded<Result extends object>(
+  input: unknown,
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const { parent, continuedFromExecutionRunId, workflowType: name, memo } = workflowInfo();
+  if (parent && memo?.isRecorded) return run();
+  const end = (ending: Pick<RunRecord, 'state' | 'counts' | 'error'>): Promise<void> =>
+    CancellationScope.nonCancellable(() =>
+      step('closeRun', [ending], { summary: `Note that the run is ${ending.state}` }),
+    );
+
+  // A command notes its run itself, and so proves which folder is the lake.
+  if (!continuedFromExecutionRunId && !memo?.isRecorded) {
+    await step('openRun', [{ name, input, version: WORKFLOW_VERSION }], {
+      summary: 'Note the run in the lake',
+    });
+  }
+  let result: Result;
+  try {
+    result = await run();
+  } catch (error) {
+    if (error instanceof ContinueAsNew) throw error;
+    await end(
+      isCancellation(error)
+        ? { state: 'stopped' }
+        : { state: 'failed', error: rootCause(error).message.slice(0, ERROR_CHARACTERS) },
+    );
+    throw error;
+  }
+  await end({ state: 'done', counts: numbersOf(result) });
+  return result;
+}
