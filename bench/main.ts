@@ -7,7 +7,17 @@ import { snap } from './snap.js';
 import { dump, study } from './so.js';
 import { wars } from './wars.js';
 
-const BENCHMARKS: Record<string, Benchmark> = { snap, libraries, hnBudget, hnSpeed, study, dump, wars };
+const BENCHMARKS: Record<string, Benchmark> = {
+  snap,
+  libraries,
+  hnBudget,
+  hnSpeed,
+  study,
+  dump,
+  wars,
+  workers,
+  manyUnits,
+};
 
 program
   .name('npm run bench --')

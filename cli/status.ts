@@ -11,7 +11,7 @@ import { isServed } from '../worker/run-files.js';
 import { withCluster, withLake, type LakeFlags } from './options.js';
 import { mentionServe, schedulesOf, scheduleTable } from './schedule.js';
 import { runsOf, runsTable } from './status-runs.js';
-import { number, print, printJson, table } from './terminal.js';
+import { number, plural, print, printJson, table } from './terminal.js';
 
 const RANGES_LISTED = 20;
 
@@ -24,7 +24,7 @@ function listed(ranges: TimeRange[], describe: (range: string) => string): strin
   return more > 0 ? [...lines, `and ${number(more)} more such ranges, which --json lists`] : lines;
 }
 
-function describeCoverage({ apiUrl, ranges, missing, notFinal, gaps, ids }: Coverage): string {
+function describeCoverage({ apiUrl, ranges, missing, notFinal, gaps, rejected, ids }: Coverage): string {
   const lines = [
     ...listed(
       ranges,
@@ -33,6 +33,9 @@ function describeCoverage({ apiUrl, ranges, missing, notFinal, gaps, ids }: Cove
     ...listed(missing, (range) => `${range}: not fetched; hnBackfill fills it`),
     ...listed(notFinal, (range) => `${range}: not final, since the index can lag; hnSync reads it again`),
     ...gaps.map(describeGap),
+    ...(rejected > 0
+      ? [`Not stored: ${plural(rejected, 'hit')} that could not be read; see the rejects table`]
+      : []),
     `${(ids.absentShare * 100).toFixed(1)}% of ids are absent (${number(ids.absent)} of ${number(ids.expected)}): ` +
       'the API omits dead and deleted items',
   ];

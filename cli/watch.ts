@@ -13,7 +13,10 @@ import type { Session } from './session.js';
 import { say, shellWord } from './terminal.js';
 
 const POLL_MS = 1000;
+const RECOVERED_MS = 3000;
+// Values of Temporal's enums.
 const ACTIVITY_QUEUE = 2;
+const STARTED = 2;
 
 /** `closed` holds the stages shown as ended. A query would make the worker replay their whole history. */
 export async function momentsOf(client: Client, id: string, closed = new Set<string>()): Promise<Sample[]> {
@@ -23,8 +26,15 @@ export async function momentsOf(client: Client, id: string, closed = new Set<str
     handle.query<Progress>(PROGRESS_QUERY),
     handle.describe(),
   ]);
-  const waits = raw.pendingActivities?.find(({ lastFailure }) => lastFailure?.applicationFailureInfo)
-    ?.lastFailure?.message;
+  // The latest fault, unless the attempt after it has been going well for a while.
+  const ms = (time?: { seconds?: unknown } | null): number => Number(time?.seconds ?? 0) * 1000;
+  const waits = raw.pendingActivities
+    ?.filter(({ lastFailure }) => lastFailure?.applicationFailureInfo)
+    .filter(
+      ({ state, lastStartedTime }) =>
+        Number(state) !== STARTED || Date.now() - ms(lastStartedTime) < RECOVERED_MS,
+    )
+    .sort((a, b) => ms(b.lastAttemptCompleteTime) - ms(a.lastAttemptCompleteTime))[0]?.lastFailure?.message;
   for (const { heartbeatDetails } of raw.pendingActivities ?? []) {
     const [payload] = heartbeatDetails?.payloads ?? [];
     const { partial = {} } = payload ? defaultPayloadConverter.fromPayload<Heartbeat>(payload) : {};

@@ -4,6 +4,7 @@ import {
   ActivityFailure,
   CancelledFailure,
   ChildWorkflowFailure,
+  isGrpcDeadlineError,
   TerminatedFailure,
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
@@ -74,6 +75,8 @@ export async function resultOf(handle: WorkflowHandle): Promise<unknown> {
   try {
     return await handle.result();
   } catch (error) {
+    // The long poll runs out where the machine has slept.
+    if (isGrpcDeadlineError(error)) return resultOf(handle);
     if (!(error instanceof WorkflowFailedError)) throw error;
     let { cause } = error;
     while (cause instanceof ActivityFailure || cause instanceof ChildWorkflowFailure) cause = cause.cause;

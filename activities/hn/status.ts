@@ -18,6 +18,8 @@ export interface Coverage {
   /** Fetched so soon that the index may still have lacked items. */
   notFinal: TimeRange[];
   gaps: ListedGap[];
+  /** Hits that could not be read, which are in the rejects table. */
+  rejected: number;
   /** The ids from the first to the last item of each range, and how many of them have no row. */
   ids: { expected: number; absent: number; absentShare: number };
 }
@@ -57,6 +59,7 @@ export async function coverageOf(lake: Lake): Promise<Coverage[]> {
       missing: subtract([{ from: ranges[0]!.from, to: ranges.at(-1)!.to }], ranges),
       notFinal: subtract(ranges, trusted(receipts, { settleSeconds: INDEX_LAG_SECONDS })),
       gaps: openGaps(receipts, ranges),
+      rejected: receipts.reduce((sum, receipt) => sum + receipt.rejected, 0),
       ids: await countIds(lake, ranges),
     });
   }

@@ -252,6 +252,7 @@ describe('hnBackfill', () => {
         missing: [{ from: CROWDED + 100, to: CROWDED + 199 }],
         notFinal: [],
         gaps: [],
+        rejected: 0,
         ids: { expected: 200, absent: 20, absentShare: 0.1 },
       },
     ]);

@@ -1,0 +1,196 @@
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
+import { Lake } from '../../activities/lake/lake.js';
+import { scanGlobs } from '../../activities/lake/sql.js';
+import { filesOf } from '../../activities/lake/table.js';
+import { catalog } from '../../activities/views.js';
+import { postsXml } from '../../data/synthetic/dump.js';
+import { syntheticItems } from '../../data/synthetic/hn-items.js';
+import { startHnStandIn } from '../../data/synthetic/hn-server.js';
+import { sedeCsv, syntheticPosts } from '../../data/synthetic/posts.js';
+import { Random } from '../../data/synthetic/random.js';
+import { compress, countsOf, snapText } from '../cli/support.js';
+import { jsonOf, useCli } from '../support/cli.js';
+import { rows } from '../support/stage.js';
+import { countFiles, FAULTS, isPublishing } from './faults.js';
+
+const WANTED = Number(process.env.CHAOS_FAULTS ?? 5);
+const SEED = Number(process.env.CHAOS_SEED ?? 1);
+/** Faults mostly wait for timeouts, so several lakes suffer at once. */
+const LAKES_AT_ONCE = Math.min(4, Math.ceil(WANTED / 3));
+const MOST_FAULTS_A_LAKE = Math.min(12, Math.ceil(WANTED / LAKES_AT_ONCE));
+const IN_PUBLISH = ' in mid-publish';
+const HN_RANGE = { from: 1_600_000_000, to: 1_610_000_000 };
+
+/** What differs between two runs that are equally right. */
+const INCIDENTAL = /^(fetched_at|text_fetched_at|input|input_id)$/;
+
+describe('the pipeline under faults', function () {
+  this.timeout(120_000 + WANTED * 30_000);
+  const cli = useCli();
+  const mounts = [];
+  let api, clean;
+
+  before(async () => {
+    const items = syntheticItems({ seed: 1, items: 6000, ...HN_RANGE }).map((item) => ({
+      ...item,
+      author: `user${item.id % 150}`,
+    }));
+    api = await startHnStandIn({ items, latencyMs: 20 });
+    const posts = [...syntheticPosts({ seed: 1, posts: 6000, idStep: 400 })];
+    mkdirSync(cli.path('inputs'));
+    writeFileSync(cli.path('inputs/a.csv'), `${[...sedeCsv(posts.slice(0, 3500))].join('')}\r\n"damaged"`);
+    writeFileSync(cli.path('inputs/Posts.xml.gz'), gzipSync([...postsXml(posts.slice(3000))].join('')));
+    writeFileSync(cli.path('inputs/overlap.csv'), [...sedeCsv(posts.slice(0, 500))].join(''));
+    writeFileSync(cli.path('inputs/history.bz2'), compress(`${snapText(4000)}REVISION 1 cut`));
+    const { result, lake } = await scenario('clean', []);
+    clean = { result, tables: await contentsOf(lake) };
+  });
+  after(async () => {
+    await api.close();
+    for (const path of mounts) spawnSync('umount', ['-l', path]);
+  });
+
+  async function contentsOf(path) {
+    const lake = Lake.open(path);
+    const contents = {};
+    for (const table of catalog.tables) {
+      const columns = Object.keys(table.columns)
+        .filter((column) => !INCIDENTAL.test(column))
+        .map((column) => `"${column}"`);
+      // A changed input lists its rejects again.
+      const distinct = table.name === 'rejects' ? 'DISTINCT' : '';
+      [contents[table.name]] = await rows(
+        lake,
+        `SELECT count(*) AS rows, sum(hash(t)) AS hash FROM (SELECT ${distinct} ${columns} FROM ${table.name.replace('/', '_')}) AS t`,
+      );
+    }
+    return contents;
+  }
+
+  /** Reads the ingested tables by plain glob, whole, until `signal` aborts. Gives what it saw go wrong. */
+  async function keepReading(lake, signal) {
+    const seen = [];
+    for (; !signal.aborted; await sleep(400)) {
+      for (const table of catalog.tables.filter((each) => each.key && filesOf(lake, each).length > 0)) {
+        const all = scanGlobs(`'${lake.path(table.name)}/**/*.parquet'`);
+        const check = `SELECT count(*) - count(DISTINCT (${table.key})) AS repeated, max(hash(t)) FROM ${all} AS t`;
+        const [{ repeated, error }] = await lake.sql((sql) => sql.all(check)).catch((error) => [{ error }]);
+        if (error || repeated > 0) seen.push(`${table.name}: ${error ?? `${repeated} repeated keys`}`);
+      }
+    }
+    return seen;
+  }
+
+  /** Runs the pipeline on a new lake until it succeeds, with one fault after each bit of progress. */
+  async function scenario(name, faults, random = new Random(0)) {
+    const [disk, inputs, config] = ['disk', 'inputs', 'config.json'].map((part) => cli.path(name, part));
+    cpSync(cli.path('inputs'), inputs, { recursive: true });
+    mkdirSync(disk);
+    const hasOwnDisk =
+      faults.some((fault) => FAULTS[fault].needsOwnDisk) &&
+      spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=128m', 'tmpfs', disk]).status === 0;
+    if (hasOwnDisk) mounts.push(disk);
+    const lake = join(disk, 'lake');
+    const hn = { apiUrl: api.url, requestsPerHour: 1e9 };
+    const stages = {
+      hnBackfill: { ...hn, minCreatedAtI: HN_RANGE.from, maxCreatedAtI: HN_RANGE.to },
+      hnUsers: hn,
+      soEtl: { input: ['inputs/a.csv', 'inputs/Posts.xml.gz'] },
+      tfidf: { all: true },
+      wikiParse: { input: ['inputs/history.bz2'] },
+    };
+    writeFileSync(config, JSON.stringify(stages));
+
+    const reading = new AbortController();
+    const reader = keepReading(Lake.openOrCreate(lake), reading.signal);
+    const left = faults.filter((fault) => hasOwnDisk || !FAULTS[fault].needsOwnDisk);
+    const applied = [];
+    let ended;
+    try {
+      // A command may fail only where a fault came in its time.
+      for (let before = -1; ended?.status !== 0;) {
+        assert.ok(
+          applied.length > before,
+          `${name} failed with no fault, after ${applied}:\n${ended?.stderr}`,
+        );
+        before = applied.length;
+        ended = undefined;
+        const command = cli.start(
+          'start-workflow',
+          ['pipeline', '--config', config, '--data-path', lake, '--json'],
+          { XDG_STATE_HOME: cli.path(name, 'state') },
+        );
+        const ending = command.ended.then((outcome) => (ended = outcome));
+        while (left.length > 0 && !ended) {
+          const progress = () => countFiles(join(lake, '_receipts')) + countFiles(join(lake, '_analyses'));
+          const [start, more, inPublish] = [progress(), random.between(1, 5), random.between(0, 2) > 0];
+          const isDue = () =>
+            progress() >= start + more || (inPublish && progress() > start && isPublishing(lake));
+          while (!ended && !isDue()) await sleep(15);
+          if (ended) break;
+          const input = join(inputs, ['a.csv', 'Posts.xml.gz', 'history.bz2'][random.between(0, 2)]);
+          const suffix = isPublishing(lake) ? IN_PUBLISH : '';
+          try {
+            await FAULTS[left[0]].apply({ cli, lake, command, input, overlap: join(inputs, 'overlap.csv') });
+            applied.push(left.shift() + suffix);
+          } catch (error) {
+            // The supervisor has just ended, and taken its card with it.
+            if (error.code !== 'ENOENT') throw error;
+          }
+        }
+        await ending;
+      }
+    } finally {
+      reading.abort();
+    }
+    assert.deepEqual(await reader, []);
+    return { result: jsonOf(ended), lake, applied, disk: hasOwnDisk && disk };
+  }
+
+  const answersOf = ({ soAnalyze, tfidf, wikiEditWars }) =>
+    [soAnalyze, tfidf, wikiEditWars].map((each) => ({ ...each, units: undefined, manifest: undefined }));
+
+  it(`ends with a clean run's tables, answers and counts after ${WANTED} faults`, async () => {
+    const names = Object.keys(FAULTS);
+    const tally = {};
+    let [lakes, done, planned] = [0, 0, 0];
+    async function lane() {
+      while (done + planned < WANTED) {
+        const name = `lake-${++lakes}`;
+        const random = new Random(SEED * 1000 + lakes);
+        const faults = Array.from(
+          { length: MOST_FAULTS_A_LAKE },
+          () => names[random.between(0, names.length - 1)],
+        );
+        planned += faults.length;
+        const { result, lake, applied, disk } = await scenario(name, faults, random);
+        planned -= faults.length;
+        done += applied.length;
+        for (const fault of applied) tally[fault] = (tally[fault] ?? 0) + 1;
+
+        const story = `${name}, after: ${applied.join(', ')}`;
+        assert.deepEqual(await contentsOf(lake), clean.tables, story);
+        assert.deepEqual(answersOf(result), answersOf(clean.result), story);
+        const keepsCounts = !applied.some((fault) => FAULTS[fault.replace(IN_PUBLISH, '')].changesCounts);
+        for (const stage of ['soEtl', 'wikiParse']) {
+          const [got, expected] = [result, clean.result].map((each) => countsOf(each[stage]));
+          assert.deepEqual(
+            keepsCounts ? got : [got.read, got.rejected],
+            keepsCounts ? expected : [expected.read, expected.rejected],
+            story,
+          );
+        }
+        if (disk) execFileSync('umount', ['-l', disk]);
+        rmSync(cli.path(name), { recursive: true });
+      }
+    }
+    await Promise.all(Array.from({ length: LAKES_AT_ONCE }, lane));
+    assert.ok(done >= WANTED);
+    console.log(`      ${done} faults on ${lakes} lakes:`, tally);
+  });
+});

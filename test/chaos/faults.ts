@@ -1,0 +1,99 @@
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pidsOf } from '../cli/support.js';
+import { kill } from '../support/cli.js';
+
+/** Past the heartbeat timeout, so that Temporal gives every running activity to a second attempt. */
+const PAUSE_MS = 6500;
+
+const killing =
+  (...names) =>
+  ({ lake, command }) => {
+    const pids = { ...pidsOf(lake), command: command.child.pid };
+    for (const name of names) kill(pids[name]);
+  };
+
+function fillDisk(path) {
+  const fd = openSync(path, 'w');
+  try {
+    for (const size of [1 << 20, 512]) {
+      try {
+        for (;;) writeSync(fd, Buffer.alloc(size));
+      } catch (error) {
+        if (error.code !== 'ENOSPC') throw error;
+      }
+    }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Each harms a running pipeline. `changesCounts` marks those after which some rows count as another input's. */
+export const FAULTS = {
+  'kill the worker': { apply: killing('supervisor') },
+  'kill the server': { apply: killing('server') },
+  'kill both': { apply: killing('supervisor', 'server') },
+  'kill both and the command': { apply: killing('command', 'supervisor', 'server') },
+  'pause the worker': {
+    async apply({ lake }) {
+      const { supervisor } = pidsOf(lake);
+      kill(supervisor, 'SIGSTOP');
+      await sleep(PAUSE_MS);
+      kill(supervisor, 'SIGCONT');
+    },
+  },
+  'fill the disk': {
+    needsOwnDisk: true,
+    async apply({ lake }) {
+      const ballast = join(lake, '..', 'ballast');
+      fillDisk(ballast);
+      await sleep(2000);
+      rmSync(ballast);
+    },
+  },
+  'change an input': { changesCounts: true, apply: ({ input }) => utimesSync(input, new Date(), new Date()) },
+  'remove an input for a while': {
+    async apply({ input }) {
+      renameSync(input, `${input}.away`);
+      await sleep(1500);
+      renameSync(`${input}.away`, input);
+    },
+  },
+  'schedule a run on the same table': {
+    changesCounts: true,
+    apply: ({ cli, lake, overlap }) =>
+      cli.threadmill('schedule', 'add', 'soEtl', '--every', '3s', '--input', overlap, '--data-path', lake),
+  },
+};
+
+export function countFiles(folder) {
+  try {
+    return existsSync(folder)
+      ? readdirSync(folder, { recursive: true }).filter((name) => /\.(json|parquet)$/.test(name)).length
+      : 0;
+  } catch {
+    // A folder went away while it was being listed.
+    return 0;
+  }
+}
+
+/** True while a partition is being rewritten. */
+export function isPublishing(lake) {
+  try {
+    return readdirSync(join(lake, '_work', 'attempts'), { recursive: true }).some((name) =>
+      /\d{10}-\d{10}\/./.test(name),
+    );
+  } catch {
+    return false;
+  }
+}
