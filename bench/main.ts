@@ -1,5 +1,6 @@
 import { cpus } from 'node:os';
 import { Argument, program } from 'commander';
+import { manyUnits, workers } from './cluster.js';
 import { hnBudget, hnSpeed } from './hn.js';
 import { libraries } from './libraries.js';
 import type { Benchmark, Settings } from './setup.js';

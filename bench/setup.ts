@@ -11,6 +11,7 @@ import { measure, type Measured } from './measure.js';
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const FOLDER = join(ROOT, 'data', 'bench');
 
+export const BIN = join(ROOT, 'bin');
 export const LAKE = join(FOLDER, 'lake');
 
 export interface Settings {
@@ -89,13 +90,9 @@ export async function generated(
 
 /** Runs the real command, through Temporal. */
 export const workflowOn = (lake: string, ...args: string[]): Promise<Measured> =>
-  measure(
-    process.execPath,
-    [join(ROOT, 'bin', 'start-workflow.js'), ...args, '--data-path', lake, '--json'],
-    {
-      XDG_STATE_HOME: join(lake, '_work', 'state'),
-    },
-  );
+  measure(process.execPath, [join(BIN, 'start-workflow.js'), ...args, '--data-path', lake, '--json'], {
+    XDG_STATE_HOME: join(lake, '_work', 'state'),
+  });
 
 /** The same on the benchmark's lake. */
 export const workflow = (...args: string[]): Promise<Measured> => workflowOn(LAKE, ...args);

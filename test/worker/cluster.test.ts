@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { Lake } from '../../activities/lake/lake.js';
 import { configuredCluster } from '../../worker/cluster.js';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
@@ -31,6 +32,28 @@ describe("a user's own cluster", () => {
 
     for (const { child } of workers) child.kill('SIGINT');
     for (const { ended } of workers) assert.equal((await ended).signal, 'SIGINT');
+  });
+
+  it("gets no work from a worker whose folder is only a copy of the run's lake", async () => {
+    const on = (folder) => ['--address', server.address, '--data-path', folder];
+    Lake.openOrCreate(cli.path('original'));
+    cpSync(cli.path('original'), cli.path('copy'), { recursive: true });
+    const workers = [cli.start('threadmill', ['worker', ...on('copy')])];
+    const loading = cli.start('start-workflow', [
+      'soEtl',
+      '--input',
+      'posts.csv',
+      ...on('original'),
+      '--json',
+    ]);
+    await loading.says(/refuses the work: its folder \S+copy is not this run's lake/);
+    workers.push(cli.start('threadmill', ['worker', ...on('original')]));
+    assert.equal(jsonOf(await loading.ended).written, 50);
+    assert.deepEqual(
+      ['original', 'copy'].map((folder) => existsSync(cli.path(folder, 'so'))),
+      [true, false],
+    );
+    for (const { child } of workers) child.kill('SIGKILL');
   });
 
   it('is refused where it lacks the namespace', async () => {

@@ -1,3 +1,4 @@
+import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { Lake } from '../../activities/lake/lake.js';
 import { temporalBinary } from '../../worker/binary.js';
 import { EmbeddedServer } from '../../worker/server.js';
@@ -6,4 +7,12 @@ import { EmbeddedServer } from '../../worker/server.js';
 export async function startServer(folder) {
   const server = new EmbeddedServer(Lake.openOrCreate(folder), await temporalBinary(console.error), () => {});
   return { ...(await server.start()), stop: () => server.stop() };
+}
+
+let isQuiet = false;
+
+/** A process has one Temporal runtime, which the first test to need it sets up. */
+export function quietRuntime() {
+  if (!isQuiet) Runtime.install({ logger: new DefaultLogger('ERROR') });
+  isQuiet = true;
 }

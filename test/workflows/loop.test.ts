@@ -3,11 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { NativeConnection, Worker } from '@temporalio/worker';
 import { connectTo } from '../../cli/session.js';
 import { RESUMED_SIGNAL, unitQueue } from '../../workflows/protocol.js';
 import { until, useCli } from '../support/cli.js';
-import { startServer } from '../worker/support.js';
+import { quietRuntime, startServer } from '../worker/support.js';
 
 const QUEUE = 'stubs';
 const PAGE = 100;
@@ -23,7 +23,7 @@ describe('the shared loop', () => {
 
   before(async () => {
     server = await startServer(cli.path('server'));
-    Runtime.install({ logger: new DefaultLogger('ERROR') });
+    quietRuntime();
     client = await connectTo({ address: server.address, namespace: 'default' });
     connection = await NativeConnection.connect({ address: server.address });
     const activities = Object.fromEntries(
