@@ -18,7 +18,7 @@ export function previewUsers(
     let names = `SELECT DISTINCT author AS username FROM ${rowsOf(lake, itemsTable)} WHERE author IS NOT NULL`;
     if (getUsersData && !createUsersFile) {
       const listed = await RowBuffer.create(sql, 'listed', { username: 'text' });
-      for (const username of readNames(lake).names) listed.add({ username });
+      for (const username of (await readNames(lake)).names) listed.add({ username });
       names = listed.query();
     } else {
       assertFilled(lake, itemsTable, 'hnBackfill');
