@@ -54,7 +54,9 @@ describe('pipeline', () => {
         'wikiEditWars',
         'wikiParse',
       ]);
-      for (const [stage, { units }] of Object.entries(result))
+      const { hnUsers, ...others } = result;
+      assert.deepEqual([hnUsers.requests, hnUsers.alreadyStored], [0, hnUsers.users]);
+      for (const [stage, { units }] of Object.entries(others))
         assert.ok(units.total > 0 && units.reused === units.total, `${stage}: ${JSON.stringify(units)}`);
       assert.equal(result.hnBackfill.requests, 0);
     });
