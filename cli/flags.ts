@@ -38,7 +38,8 @@ export function addFlags(command: Command, schema: z.ZodType): void {
   for (const [name, field] of Object.entries(fieldsOf(schema))) command.addOption(optionFor(name, field));
 }
 
-const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
+const readText = (path: string): string =>
+  new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
 
 /** Workers have another working folder, and see no local files but the inputs, so both are settled here. */
 function settle(value: unknown, field: Field | undefined, base: string): unknown {

@@ -13,6 +13,7 @@ describe('errors', () => {
       'history.txt': snapText(20),
       'cut.bz2': compress(snapText(200)).subarray(0, -1000),
       'not.json': '{',
+      'utf16.txt': Buffer.from('\uFEFFthe', 'utf16le'),
       'typo.json': '{ "soEtl": { "input": "posts.csv", "sight": "x" } }',
     };
     for (const [name, content] of Object.entries(files)) writeFileSync(cli.path(name), content);
@@ -30,6 +31,7 @@ describe('errors', () => {
       [['soAnalyze', '--top', 'ten'], /--top: give a whole number from 1 to 1000/],
       [['soAnalyze', '--from', '2024-02-01', '--until', '2024-01-01'], /--until: it is before the start/],
       [[...hn, '--min-created-at-i', '2024-02-30'], /^error: --min-created-at-i: .*ISO date.*\nAdd --help/],
+      [['tfidf', '--stop-words', 'utf16.txt'], /--stop-words utf16\.txt: .*not valid .*utf-8/],
       [['pipeline'], /give either --sample or --config/],
       [['pipeline', '--config', 'none.json'], /--config none\.json: .*no such file/],
       [['pipeline', '--config', 'not.json'], /--config not\.json: .*JSON/],
