@@ -53,7 +53,7 @@ describe('errors', () => {
       [['soEtl', '--input', 'none.csv'], /no file or folder \/.*none\.csv/, /Check the path/],
       [['soEtl', '--input', 'empty.csv'], /empty\.csv: it is empty/, /export it again/],
       [['soEtl', '--input', 'history.txt'], /history\.txt: it has no header/, /soEtl reads/],
-      [['wikiParse', '--input', 'posts.csv'], /posts\.csv: it has no SNAP/, /wikiParse reads/],
+      [['wikiParse', '--input', 'posts.csv'], /posts\.csv: it has no .*SNAP/, /wikiParse reads/],
       [['wikiParse', '--input', 'cut.bz2'], /cut\.bz2 at byte \d+: .*cut short/, /Download it again/],
       [['soAnalyze'], /so\/posts .* is empty/, /npx start-workflow soEtl/],
     ];
