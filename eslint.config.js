@@ -5,6 +5,7 @@ import tseslint from 'typescript-eslint';
 
 const SOURCES = ['hn', 'so', 'wiki'];
 const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
+const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify'];
 const SHARED_STAGES = ['ingest', 'analysis', 'text'];
 
 const folders = (names) => ({
@@ -49,18 +50,18 @@ export default defineConfig(
   ...SOURCES.map((source) =>
     imports(
       `activities/${source}/**`,
-      folders([...ABOVE_ACTIVITIES, ...SOURCES.filter((other) => other !== source)]),
+      folders([...ABOVE_SOURCES, ...SOURCES.filter((other) => other !== source)]),
       noTemporal,
       noDuckDb,
     ),
   ),
   ...SHARED_STAGES.map((shared) =>
-    imports(`activities/${shared}/**`, folders([...ABOVE_ACTIVITIES, ...SOURCES]), noTemporal, noDuckDb),
+    imports(`activities/${shared}/**`, folders([...ABOVE_SOURCES, ...SOURCES]), noTemporal, noDuckDb),
   ),
-  imports('activities/lake/**', folders([...ABOVE_ACTIVITIES, ...SOURCES, ...SHARED_STAGES]), noTemporal),
+  imports('activities/lake/**', folders([...ABOVE_SOURCES, ...SOURCES, ...SHARED_STAGES]), noTemporal),
   imports(
     'activities/io/**',
-    folders([...ABOVE_ACTIVITIES, ...SOURCES, ...SHARED_STAGES, 'lake']),
+    folders([...ABOVE_SOURCES, ...SOURCES, ...SHARED_STAGES, 'lake']),
     noTemporal,
     noDuckDb,
   ),

@@ -10,6 +10,7 @@ export const stages = {
   wikiParse: async () => (await import('./wiki/parse.js')).wikiParse,
   wikiEditWars: async () => (await import('./wiki/wars/stage.js')).wikiEditWars,
   tfidf: async () => (await import('./text/tfidf.js')).tfidfStage((await import('./corpora.js')).corpora),
+  verify: async () => (await import('./verify/stage.js')).verify,
 };
 
 export type StageName = keyof typeof stages;

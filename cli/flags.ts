@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
 import { z } from 'zod';
+import { flagOf } from '../activities/io/command.js';
 import { errorMessage } from '../activities/io/errors.js';
 import type { FieldMeta } from '../workflows/fields.js';
 import { parseTitles } from './titles.js';
@@ -17,9 +18,6 @@ interface Field extends FieldMeta {
 
 const fieldsOf = (schema: z.ZodType): Record<string, Field> =>
   (z.toJSONSchema(schema, { io: 'input' }) as Field).properties ?? {};
-
-const flagOf = (name: string): string =>
-  `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 
 function optionFor(name: string, field: Field): Option {
   const isNumber = field.type === 'integer' || field.type === 'number';

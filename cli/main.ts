@@ -9,6 +9,7 @@ import { addServe } from './serve.js';
 import { addWorkflows, listWorkflows } from './start.js';
 import { addStatus } from './status.js';
 import { say } from './terminal.js';
+import { addSetAside } from './verify.js';
 import { addWorker } from './worker.js';
 
 const EXIT = { done: 0, failed: 1, usage: 2 };
@@ -28,6 +29,7 @@ function programFor(bin: 'threadmill' | 'start-workflow'): Command {
   addServe(program.command('serve'));
   addCancel(program.command('cancel'));
   addSchedule(program.command('schedule'));
+  addSetAside(program.command('set-aside'));
   addWorker(program.command('worker'));
   return program;
 }

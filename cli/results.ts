@@ -9,6 +9,7 @@ import { guardNote } from './formats.js';
 import { lakeFlag } from './options.js';
 import { describeGap } from './status.js';
 import { number, plural, print, table } from './terminal.js';
+import { describeVerdict } from './verify.js';
 
 const REAL_DATA = `For real data, which goes into data/lake:
   npx start-workflow hnBackfill --min-created-at-i 2024-01-01 --max-created-at-i 2024-01-31
@@ -120,6 +121,8 @@ const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: str
     `text/tfidf: ${plural(result.counts.rows, 'row')} for ${plural(result.counts.documents, 'document')}, from a vocabulary of ${plural(result.counts.vocabulary, 'term')}`,
     ...notes,
   ],
+
+  verify: describeVerdict,
 };
 
 const describe = (name: StageName, result: unknown, dataPath: string): string =>

@@ -5,6 +5,7 @@ import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
 import { dataPathOf, notEmpty, withCluster, withLake, withRaw, type LakeFlags } from './options.js';
 import { print, printJson, say, shellWord } from './terminal.js';
+import { hasProblems } from './verify.js';
 
 const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf', 'wikiEditWars'];
 const INTERRUPTED = 130;
@@ -25,7 +26,8 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
   if (flags.dryRun) return (await import('./dry-run.js')).dryRun(dataPath, { name, input }, flags.json);
 
   const isNew = !Lake.exists(dataPath);
-  const lake = isNew && !ANALYSES.includes(name) ? Lake.openOrCreate(dataPath) : Lake.open(dataPath);
+  const onlyReads = ANALYSES.includes(name) || name === 'verify';
+  const lake = isNew && !onlyReads ? Lake.openOrCreate(dataPath) : Lake.open(dataPath);
   say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
 
   const { runDetached, runToEnd } = await import('./run.js');
@@ -48,6 +50,7 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
   if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
   if (flags.json) printJson(outcome.result);
   else (await import('./results.js')).printResult(name, outcome.result, { dataPath, isSample });
+  if (hasProblems(name, outcome.result)) process.exitCode = 1;
 }
 
 export function listWorkflows(json: boolean): void {

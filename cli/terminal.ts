@@ -35,6 +35,4 @@ export function table(head: string[], rows: unknown[][]): string {
   return drawn.toString();
 }
 
-/** An argument as it must be typed into a shell. */
-export const shellWord = (word: string): string =>
-  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+export { shellWord } from '../activities/io/command.js';

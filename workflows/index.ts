@@ -1,2 +1,12 @@
 export { pipeline } from './pipeline.js';
-export { hnBackfill, hnSync, hnUsers, soAnalyze, soEtl, tfidf, wikiEditWars, wikiParse } from './stages.js';
+export {
+  hnBackfill,
+  hnSync,
+  hnUsers,
+  soAnalyze,
+  soEtl,
+  tfidf,
+  verify,
+  wikiEditWars,
+  wikiParse,
+} from './stages.js';

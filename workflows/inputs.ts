@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
 import { soAnalyzeInput, soEtlInput } from './so/input.js';
 import { tfidfInput } from './text/input.js';
+import { verifyInput } from './verify/input.js';
 import { wikiEditWarsInput, wikiParseInput } from './wiki/input.js';
 
 export const stageInputs = {
@@ -13,6 +14,7 @@ export const stageInputs = {
   tfidf: tfidfInput,
   wikiParse: wikiParseInput,
   wikiEditWars: wikiEditWarsInput,
+  verify: verifyInput,
 };
 
 const pipelineConfig = z

@@ -130,6 +130,7 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
     branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars]]),
     branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze]]),
   ]);
+  if (failures.length === 0) await ingest('verify');
   if (failures.length === 0) return results;
   const finished = Object.keys(results).filter(
     (name) => results[name] && !failures.some((text) => text.startsWith(name)),

@@ -26,5 +26,6 @@ export const hnUsers = workflowOf('hnUsers', { queue: 'hn', count: 2 });
 export const soEtl = workflowOf('soEtl');
 export const soAnalyze = workflowOf('soAnalyze');
 export const tfidf = workflowOf('tfidf');
+export const verify = workflowOf('verify');
 export const wikiParse = workflowOf('wikiParse');
 export const wikiEditWars = workflowOf('wikiEditWars');

@@ -10,6 +10,7 @@ export interface BackfillOptions extends ApiOptions {
 }
 
 export const hnBackfill: ItemsStage<BackfillOptions> = itemsStage({
+  workflow: 'hnBackfill',
   identity: ({ minCreatedAtI, maxCreatedAtI, refresh }) => [minCreatedAtI, maxCreatedAtI, refresh === true],
   scope: ({ minCreatedAtI, maxCreatedAtI, refresh }, { startedMs, now }) => ({
     ranges: union([{ from: minCreatedAtI, to: Math.min(maxCreatedAtI ?? now, now) }]),

@@ -25,6 +25,7 @@ export interface Gap {
 
 export interface ItemsReceipt extends Piece, ConfirmedUnit {
   apiUrl: string;
+  requestsPerHour: number;
   /** The job that fetched it, and whose counts it is part of. */
   job: string;
   gaps: Gap[];
@@ -36,7 +37,7 @@ const apiFolder = (apiUrl: string): string => digest(apiUrl);
 export const pieceStem = (apiUrl: string, { from, to }: TimeRange, fetchedMs: number): string =>
   `${apiFolder(apiUrl)}/${from}_${to}_${fetchedMs}`;
 
-function pieceOf(stem: string): Piece {
+export function pieceOf(stem: string): Piece {
   const [, from, to, fetchedMs] = stem.split(/[/_]/);
   return { from: Number(from), to: Number(to), fetchedMs: Number(fetchedMs), stem };
 }

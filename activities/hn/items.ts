@@ -43,6 +43,7 @@ export interface ItemsResult extends Counts {
 
 /** One kind of run. */
 export interface ItemsJob<Input> {
+  workflow: string;
   /** The options that make two commands the same job. */
   identity(input: Input): unknown;
   /** What it wants, given what had been fetched when the job began. */
@@ -71,6 +72,7 @@ function windowsOver(missing: TimeRange[]): TimeRange[] {
 
 /** The stage that fetches whatever a job wants and the lake lacks. */
 export function itemsStage<Input extends ApiOptions>({
+  workflow,
   identity,
   scope,
 }: ItemsJob<Input>): ItemsStage<Input> {
@@ -92,7 +94,7 @@ export function itemsStage<Input extends ApiOptions>({
   return {
     async plan({ lake }, input) {
       assertSameKind(lake, input.apiUrl === SAMPLE_API);
-      const job = jobOf(lake, input, await openJob(lake, keyOf(input)));
+      const job = jobOf(lake, input, await openJob(lake, keyOf(input), { workflow, input }));
       await keepBacked(lake, itemsTable, receiptsOver(lake, job.apiUrl, job.ranges));
       const plan: ItemsPlan = { ...job, windows: windowsOver(missingOf(lake, job)) };
       return { id: await savePlan(lake, plan), size: secondsIn(plan.ranges) };

@@ -21,7 +21,7 @@ export interface UsersJob extends ApiOptions {
 }
 
 /** The first names of what was left of a batch. The next receipt starts at `next`. */
-export interface UsersReceipt extends ConfirmedUnit {
+export interface UsersReceipt extends ConfirmedUnit, ApiOptions {
   next: number;
   missing: string[];
 }
@@ -111,6 +111,8 @@ export async function fetchBatch(
       ...staged,
       ...found,
       index: 0,
+      apiUrl: job.apiUrl,
+      requestsPerHour: job.requestsPerHour,
       origin: { name: `${job.apiUrl}/users`, offset: 0 },
     };
     const isTaken = (): boolean => readReceipt(lake, usersTable, name) !== undefined;

@@ -87,12 +87,13 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
 
     if (wantsData) {
       await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
+      const invocation = { workflow: 'hnUsers', input: { getUsersData: true, raw, apiUrl, requestsPerHour } };
       plan.key = digest(apiUrl, list.digest);
-      plan.job = `${plan.key}-${await openJob(lake, plan.key)}`;
+      plan.job = `${plan.key}-${await openJob(lake, plan.key, invocation)}`;
       // Receipts count positions in the queue, so a job cannot outlive it.
       if (!existsSync(queuePath(lake, plan.job))) {
         await closeJob(lake, plan.key);
-        plan.job = `${plan.key}-${await openJob(lake, plan.key)}`;
+        plan.job = `${plan.key}-${await openJob(lake, plan.key, invocation)}`;
         await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
       }
       const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;

@@ -118,6 +118,7 @@ export async function fetchWindow(
     fetchedMs,
     gaps,
     apiUrl: plan.apiUrl,
+    requestsPerHour: plan.requestsPerHour,
     job: plan.job,
   };
   await refuseIfMostlyDamaged(lake, receipt);

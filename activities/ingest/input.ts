@@ -23,6 +23,9 @@ export interface PlannedFile extends FileStamp {
   /** Absent for a stream: an input that can only be decoded from its start. */
   unitBytes?: number;
   stretch?: Stretch;
+  /** The run's other options, and the address of a download less its query: what it takes to load it again. */
+  options?: object;
+  address?: string;
 }
 
 export interface PlannedUnit {

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import pLimit from 'p-limit';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
+import { addressOf } from '../lake/downloads.js';
 import { remove } from '../lake/files.js';
 import { accountFor, type Accounts } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
@@ -11,6 +12,7 @@ import { stagingPath } from '../lake/staging.js';
 import { pageOf, reusedOf, type Counts, type Stage, type Unit } from '../stage.js';
 import { isStream, rangeOf, workOf, type PlannedFile, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
+import { markLoaded } from './loaded.js';
 import {
   activitiesOf,
   isCurrent,
@@ -79,6 +81,8 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       const plan = await planFiles(lake, input.input, source.advice, (found) =>
         pLimit(2 * availableParallelism()).map(found, inspect),
       );
+      for (const file of plan.files)
+        Object.assign(file, { options: { ...input, input: undefined }, address: addressOf(lake, file.path) });
       await checkKinds(lake, source.table, plan);
       for (const table of tables) await registerInputs(lake, table, filesFor(plan, table));
       const size = activitiesOf(plan).reduce((sum, unit) => sum + workOf(unit), 0);
@@ -150,6 +154,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         const ids = filesFor(plan, table).map((file) => file.id);
         // What is left are guesses that the stitch turned down.
         for (const input of ids) await remove(stagingPath(lake, table, input));
+        for (const file of filesFor(plan, table)) await markLoaded(lake, table, file);
         if (ids.length > 0 || table === source.table)
           accounts[table.name] = await accountFor(
             lake,

@@ -112,7 +112,7 @@ async function* unpacked(
 const damaged = (path: string, cause: string): UserError =>
   new UserError(`Cannot read ${path}: ${cause}.\nDownload it again, then run the same command.`);
 
-async function* memberOf(
+export async function* memberOf(
   path: string,
   chunks: AsyncIterable<Buffer>,
   member: NonNullable<Origin['member']>,
@@ -137,7 +137,7 @@ async function* memberOf(
 export const utf16Of = (head: Buffer): string | undefined =>
   ({ fffe: 'utf-16le', feff: 'utf-16be' })[head.toString('hex', 0, 2)];
 
-async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+export async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let start: Buffer | undefined = Buffer.alloc(0);
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   for await (let chunk of chunks) {

@@ -8,6 +8,7 @@ import type { Sql } from './duckdb.js';
 import { namesIn, readJson, remove, writeJson, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { RowBuffer } from './rows.js';
+import { sealOf } from './seal.js';
 import { scan } from './sql.js';
 import type { Columns, Row, Table } from './table.js';
 
@@ -21,11 +22,24 @@ export interface Manifest<Result = unknown> {
   inputs: FileStamp[];
   /** The folders of Parquet files beside the manifest. */
   tables: string[];
+  /** Its folder under `_analyses`, and the seals of each table's files, in order. */
+  id: string;
+  seals: Record<string, string[]>;
   result: Result;
 }
 
 /** Small row groups let a later phase skip the rows that belong to other units. */
 const PART_ROW_GROUP = 4096;
+
+/** Names differ between analyses, so that a reader who listed the old files never opens a new one in their place. */
+export function installedName(id: string, index: number): string {
+  const prefix = id
+    .split('/')
+    .slice(-2)
+    .map((part) => part.slice(0, 6))
+    .join('');
+  return `${prefix}-${String(index).padStart(5, '0')}.parquet`;
+}
 
 /**
  * The files of one analysis of one state of the lake: `<scope>/<state of the inputs>/<options>`. Result tables stay.
@@ -95,9 +109,12 @@ export class AnalysisFolder {
     return writeJson(join(this.root, 'parts', `${name}.json`), value);
   }
 
-  async complete<Result>(manifest: Omit<Manifest<Result>, 'tables'>): Promise<void> {
+  async complete<Result>(manifest: Omit<Manifest<Result>, 'tables' | 'id' | 'seals'>): Promise<void> {
     const tables = namesIn(this.root).filter((name) => name !== 'parts' && !name.includes('.'));
-    await writeJson(this.manifestPath, { ...manifest, tables });
+    const seals: Manifest['seals'] = {};
+    for (const name of tables)
+      for (const file of this.filesIn(name)) (seals[name] ??= []).push((await sealOf(file))!);
+    await writeJson(this.manifestPath, { ...manifest, tables, id: this.id, seals });
     await remove(join(this.root, 'parts'));
     // Answers for earlier states of the same rows can never be reused.
     const [state, scope] = [dirname(this.root), dirname(dirname(this.root))];
@@ -112,14 +129,8 @@ export class AnalysisFolder {
       string,
     ];
     await Promise.all([mkdir(draft, { recursive: true }), mkdir(dirname(target), { recursive: true })]);
-    // Names differ between analyses, so that a reader who listed the old files never opens a new one in their place.
-    const prefix = this.id
-      .split('/')
-      .slice(-2)
-      .map((part) => part.slice(0, 6))
-      .join('');
     for (const [i, file] of this.filesIn(name).entries())
-      await link(file, join(draft, `${prefix}-${String(i).padStart(5, '0')}.parquet`));
+      await link(file, join(draft, installedName(this.id, i)));
     await link(this.manifestPath, join(draft, '_manifest.json'));
     if (namesIn(draft).join() !== namesIn(target).join()) {
       await rename(target, old).catch((error: unknown) =>
@@ -138,7 +149,7 @@ export class AnalysisFolder {
     return join(this.root, folder, `${String(index).padStart(5, '0')}.parquet`);
   }
 
-  private filesIn(folder: string): string[] {
+  filesIn(folder: string): string[] {
     return namesIn(join(this.root, folder)).map((name) => join(this.root, folder, name));
   }
 }

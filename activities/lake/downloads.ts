@@ -1,9 +1,9 @@
 import { constants, existsSync } from 'node:fs';
 import { mkdir, open, rename } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { digest } from '../io/digest.js';
 import { fetchFrom, type Remote } from '../io/remote.js';
-import { namesIn, remove } from './files.js';
+import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 import { bytesOf } from './staging.js';
 
@@ -13,7 +13,12 @@ export interface Download extends Remote {
 }
 
 /** A signed address changes its query, and is still the same file. */
-const folderOf = ({ url }: Remote): string => `_work/downloads/${digest(url.replace(/[?#].*/, ''))}`;
+const bare = (url: string): string => url.replace(/[?#].*/, '');
+const folderOf = ({ url }: Remote): string => `_work/downloads/${digest(bare(url))}`;
+
+/** Where a file came from, if it is a download. */
+export const addressOf = (lake: Lake, path: string): string | undefined =>
+  path.startsWith(lake.path('_work', 'downloads')) ? readJson(join(dirname(path), '.address')) : undefined;
 
 /** Keeps the last two names of the address, since they may tell the site or the namespace. */
 export function downloadPath(lake: Lake, download: Download): string {
@@ -57,5 +62,6 @@ export async function download(
   } finally {
     await file.close();
   }
+  await writeJson(join(dirname(path), '.address'), bare(wanted.url));
   await rename(partial, path);
 }

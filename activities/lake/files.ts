@@ -3,17 +3,23 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { errorCode } from '../io/errors.js';
+import { errorCode, UserError } from '../io/errors.js';
 import type { Sql } from './duckdb.js';
 import type { Lake } from './lake.js';
+import { BLANK_SEAL, seal } from './seal.js';
 import { literal } from './sql.js';
+
+export const damagedFile = (what: string): UserError =>
+  new UserError(
+    `A file of the lake is damaged: ${what}\nRun npx start-workflow verify on this lake for the commands that rebuild it.`,
+  );
 
 export function readJson<T>(path: string): T | undefined {
   try {
     return JSON.parse(readFileSync(path, 'utf8')) as T;
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return undefined;
-    throw error;
+    throw error instanceof SyntaxError ? damagedFile(path) : error;
   }
 }
 
@@ -56,11 +62,14 @@ async function workFolder(lake: Lake): Promise<string> {
   return lake.path('_work');
 }
 
-export const writeText = async (lake: Lake, text: AsyncIterable<string>, path: string): Promise<void> =>
-  viaDraft(await workFolder(lake), path, (draft) => writeFile(draft, text));
+export const writeText = async (
+  lake: Lake,
+  text: string | AsyncIterable<string>,
+  path: string,
+): Promise<void> => viaDraft(await workFolder(lake), path, (draft) => writeFile(draft, text));
 
 export interface ParquetOptions {
-  /** Staged files live for seconds, so they get the cheaper codec. */
+  /** Staged files live for seconds, so they get the cheaper codec and no seal. */
   compression?: 'zstd' | 'lz4';
   rowGroupRows?: number;
   /** Stored in the footer under the key `threadmill`. */
@@ -80,10 +89,13 @@ export async function writeParquet(
   const options = ['FORMAT parquet', `COMPRESSION ${compression}`, `ROW_GROUP_SIZE ${rowGroupRows}`];
   // Level 1 is twice as fast as the default, for files a tenth larger.
   if (compression === 'zstd') options.push('COMPRESSION_LEVEL 1');
-  if (footer) options.push(`KV_METADATA {threadmill: ${literal(JSON.stringify(footer))}}`);
-  return viaDraft(draftFolder ?? (await workFolder(lake)), path, (draft) =>
-    sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`),
-  );
+  const entries = footer ? [`threadmill: ${literal(JSON.stringify(footer))}`] : [];
+  options.push(`KV_METADATA {${[...entries, BLANK_SEAL].join(', ')}}`);
+  return viaDraft(draftFolder ?? (await workFolder(lake)), path, async (draft) => {
+    const rows = await sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`);
+    if (compression === 'zstd') await seal(draft);
+    return rows;
+  });
 }
 
 /** A `query` may be spilling right now, so only the folders of ended processes can go. */

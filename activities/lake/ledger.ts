@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { errorMessage, UserError } from '../io/errors.js';
+import { errorMessage } from '../io/errors.js';
 import type { Sql } from './duckdb.js';
+import { damagedFile } from './files.js';
 import type { Lake } from './lake.js';
 import { rejectsFile } from './rejects.js';
 import { fileList } from './sql.js';
@@ -22,10 +23,7 @@ export async function readLedgers(sql: Sql, paths: string[]): Promise<Map<string
     )
     .catch((error: unknown) => {
       if (!errorMessage(error).startsWith('Invalid Input')) throw error;
-      throw new UserError(
-        `A file of the lake is damaged: ${errorMessage(error).split('\n')[0]}\n` +
-          'Delete it, then run the commands that filled its table again.',
-      );
+      throw damagedFile(errorMessage(error).split('\n')[0]!);
     });
   return new Map(footers.map((footer) => [footer.file_name, JSON.parse(footer.ledger) as Ledger]));
 }

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { Sql } from './duckdb.js';
 import { fenced } from './fence.js';
-import { writeParquet } from './files.js';
+import { damagedFile, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { holds, readLedgers } from './ledger.js';
+import { hasBrokenSeal } from './seal.js';
 import { identifier, scan } from './sql.js';
 import type { StagedUnit } from './staging.js';
 import { allColumns, spanning, tableFile, type MergedTable } from './table.js';
@@ -26,6 +27,8 @@ export function mergePartition(
   return fenced(lake, `${table.name}/${partition}`, async (draftFolder) => {
     const ledger = (await readLedgers(sql, [path])).get(path) ?? {};
     if (units.every((unit) => holds(ledger, unit))) return;
+    // Damaged rows would otherwise pass into a file with a good seal.
+    if (existsSync(path) && (await hasBrokenSeal(path))) throw damagedFile(path);
 
     const stored = existsSync(path)
       ? `UNION ALL SELECT *, NULL, -1 - file_row_number FROM ${scan([path])}`

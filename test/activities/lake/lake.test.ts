@@ -78,7 +78,7 @@ describe('a lake', () => {
     await load(lake, '1,1,1');
     const [path] = filesOf(lake, postsTable);
     write('/', path, 'these bytes are not Parquet');
-    await assert.rejects(load(lake, '2,1,1'), userError(path, 'Delete it'));
+    await assert.rejects(load(lake, '2,1,1'), userError(path, 'start-workflow verify'));
   });
 
   it('answers queries on empty tables, and lists the views after a wrong one', async () => {

@@ -1,0 +1,41 @@
+import { digest } from '../io/digest.js';
+import type { Lake } from '../lake/lake.js';
+import { readReceipt, writeReceipt } from '../lake/receipts.js';
+import type { Yield } from '../lake/staging.js';
+import type { MergedTable } from '../lake/table.js';
+import { activityCount, isStream, type PlannedFile } from './input.js';
+import { stemOf, type FileReceipt } from './receipts.js';
+
+export type Totals = Omit<Yield, 'partitions'>;
+
+/** Marks an input as wholly published. It repeats the input's record, so that either survives damage to the other. */
+export interface Loaded {
+  file: PlannedFile;
+  units: number;
+  totals: Totals;
+}
+
+export const addId = (sum: number, id: number): number => (sum + id + 2 ** 48) % 2 ** 48;
+
+export const totalsOf = (units: Totals[]): Totals =>
+  units.reduce(
+    (sum, { rows, rejected, idSum }) => ({
+      rows: sum.rows + rows,
+      rejected: sum.rejected + rejected,
+      idSum: addId(sum.idSum, idSum),
+    }),
+    { rows: 0, rejected: 0, idSum: 0 },
+  );
+
+export async function markLoaded(lake: Lake, table: MergedTable, file: PlannedFile): Promise<void> {
+  const read = <T>(stem: string): T | undefined => readReceipt<T>(lake, table, stem);
+  const units = isStream(file) ? read<{ units: number }>(`${file.id}/whole`)!.units : activityCount(file);
+  const receipts = Array.from(
+    { length: units },
+    (_, index) =>
+      read<FileReceipt>(stemOf({ file, index }, true)) ?? read<FileReceipt>(stemOf({ file, index }, false))!,
+  );
+  const loaded: Loaded = { file, units, totals: totalsOf(receipts) };
+  if (digest(read(`${file.id}/loaded`)) !== digest(loaded))
+    await writeReceipt(lake, table, `${file.id}/loaded`, loaded);
+}

@@ -1,0 +1,55 @@
+// DuckDB writes no page checksums, so a changed byte can read as another value. Lasting files carry one of their own.
+import { open, type FileHandle } from 'node:fs/promises';
+import { crc32 } from 'node:zlib';
+
+const PREFIX = 'crc32:';
+const BLANK = '00000000';
+/** The seal is the footer's last entry, and only a few bytes a column follow it. */
+const TAIL_BYTES = 1 << 14;
+const READ_BYTES = 1 << 20;
+
+/** The footer entry that `seal` fills in. */
+export const BLANK_SEAL = `threadmill_seal: '${PREFIX}${BLANK}'`;
+
+async function withOpen<T>(path: string, flags: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await open(path, flags);
+  return use(file).finally(() => file.close());
+}
+
+async function findSeal(file: FileHandle): Promise<{ at: number; value: string } | undefined> {
+  const start = Math.max(0, (await file.stat()).size - TAIL_BYTES);
+  const { buffer } = await file.read(Buffer.alloc(TAIL_BYTES), 0, TAIL_BYTES, start);
+  const found = buffer.lastIndexOf(PREFIX);
+  if (found < 0) return undefined;
+  const at = found + PREFIX.length;
+  return { at: start + at, value: buffer.toString('latin1', at, at + BLANK.length) };
+}
+
+/** The checksum of all bytes but the seal's own, which start at `at`. */
+async function checksum(file: FileHandle, at: number): Promise<string> {
+  const buffer = Buffer.allocUnsafe(READ_BYTES);
+  let crc = 0;
+  for (let position = 0; ;) {
+    const wanted = position < at ? Math.min(READ_BYTES, at - position) : READ_BYTES;
+    const { bytesRead } = await file.read(buffer, 0, wanted, position);
+    if (bytesRead === 0) return crc.toString(16).padStart(BLANK.length, '0');
+    crc = crc32(buffer.subarray(0, bytesRead), crc);
+    if ((position += bytesRead) === at) position += BLANK.length;
+  }
+}
+
+export const seal = (draft: string): Promise<void> =>
+  withOpen(draft, 'r+', async (file) => {
+    const { at } = (await findSeal(file))!;
+    await file.write(await checksum(file, at), at);
+  });
+
+export const sealOf = (path: string): Promise<string | undefined> =>
+  withOpen(path, 'r', async (file) => (await findSeal(file))?.value);
+
+/** True if the file has a seal that its bytes do not match. */
+export const hasBrokenSeal = (path: string): Promise<boolean> =>
+  withOpen(path, 'r', async (file) => {
+    const found = await findSeal(file);
+    return found !== undefined && found.value !== (await checksum(file, found.at));
+  });

@@ -1,0 +1,77 @@
+import { union, type TimeRange } from '../hn/ranges.js';
+import { flagOf, shellWord, type Invocation } from '../io/command.js';
+import type { CheckFolder } from '../lake/checks.js';
+import type { Lake } from '../lake/lake.js';
+import type { Finding } from './findings.js';
+import type { Options } from './tables.js';
+
+/** Analyses come after these, since they read what these write. */
+const ORDER = ['soEtl', 'wikiParse', 'hnBackfill', 'hnSync', 'hnUsers'];
+const PATHS_A_COMMAND = 200;
+
+function inGroups<T>(items: T[]): T[][] {
+  const count = Math.ceil(items.length / PATHS_A_COMMAND);
+  return Array.from({ length: count }, (_, i) => items.slice(i * PATHS_A_COMMAND, (i + 1) * PATHS_A_COMMAND));
+}
+
+/** The fewest invocations that do the same, in an order that works. */
+function merged(invocations: Invocation[]): Invocation[] {
+  const groups = new Map<string, Invocation & { paths: Set<string>; ranges: TimeRange[] }>();
+  for (const { workflow, input: whole } of invocations) {
+    const { input: paths = [], ...input } = whole as Options & { input?: string[] };
+    const { minCreatedAtI: from, maxCreatedAtI: to, ...rest } = input;
+    const isRange = to !== undefined;
+    const shared = { workflow, input: isRange ? rest : input };
+    const key = JSON.stringify(shared);
+    if (!groups.has(key)) groups.set(key, { ...shared, paths: new Set(), ranges: [] });
+    for (const path of paths) groups.get(key)!.paths.add(path);
+    if (isRange) groups.get(key)!.ranges.push({ from, to } as TimeRange);
+  }
+  const place = ({ workflow }: Invocation): number => [...ORDER, workflow].indexOf(workflow);
+  return [...groups.values()]
+    .sort((a, b) => place(a) - place(b))
+    .flatMap(({ workflow, input, paths, ranges }) => {
+      const parts = [
+        ...inGroups([...paths].sort()).map((some) => ({ input: some })),
+        ...union(ranges).map(({ from, to }) => ({ minCreatedAtI: from, maxCreatedAtI: to })),
+      ];
+      return (parts.length > 0 ? parts : [{}]).map((part) => ({ workflow, input: { ...part, ...input } }));
+    });
+}
+
+async function wordsOf(run: CheckFolder, { workflow, input }: Invocation): Promise<string[]> {
+  const entries = Object.entries(input as Options).filter(
+    ([, value]) => value !== undefined && value !== false,
+  );
+  // Flags take lists of words and titles only as files, and a pipeline's config takes them as they are.
+  const isList = ([name, value]: [string, unknown]): boolean =>
+    name !== 'input' && Array.isArray(value) && typeof value[0] !== 'number';
+  if (entries.some(isList))
+    return ['pipeline', '--config', await run.offer('json', JSON.stringify({ [workflow]: input }))];
+  const flags = entries.flatMap(([name, value]) => {
+    if (value === true) return [flagOf(name)];
+    return [value]
+      .flat()
+      .flatMap((each) => [flagOf(name), name === 'reread' ? `${each as number}s` : `${each as string}`]);
+  });
+  return [workflow, ...flags];
+}
+
+/** The commands for these findings. Where they are longer than `most`, one that runs a script of them. */
+export async function commandsFor(
+  lake: Lake,
+  run: CheckFolder,
+  findings: Finding[],
+  most: number,
+): Promise<string[]> {
+  const reloads = findings.flatMap((finding) => finding.reloads ?? []);
+  const aside = new Set([...findings, ...reloads].flatMap((each) => each.aside ?? []));
+  const all = inGroups([...aside].sort()).map((paths) => ['threadmill', 'set-aside', ...paths]);
+  for (const invocation of merged(reloads.flatMap((reload) => reload.invocation ?? [])))
+    all.push(['start-workflow', ...(await wordsOf(run, invocation))]);
+  for (const { query } of findings) if (query) all.push(['threadmill', 'query', query]);
+
+  const commands = all.map((words) => ['npx', ...words, '--data-path', lake.root].map(shellWord).join(' '));
+  if (commands.join().length <= most) return commands;
+  return [`sh ${shellWord(await run.offer('sh', ['set -ex', ...commands, ''].join('\n')))}`];
+}

@@ -1,0 +1,174 @@
+// Reads an input from front to back with another bzip2 decoder, and with no units, guesses or stitch.
+import { createReadStream } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import unbzip2 from 'unbzip2-stream';
+import type { PlannedFile } from '../ingest/input.js';
+import { addId, type Totals } from '../ingest/loaded.js';
+import type { Format } from '../ingest/source.js';
+import { BadRecord, errorMessage, UserError } from '../io/errors.js';
+import { MORE } from '../io/records.js';
+import { asUtf8, memberOf } from '../io/stream.js';
+import type { Lake } from '../lake/lake.js';
+import { RowBuffer } from '../lake/rows.js';
+import { identifier, scan } from '../lake/sql.js';
+import {
+  partitionName,
+  spanning,
+  tableFile,
+  type Columns,
+  type MergedTable,
+  type Row,
+} from '../lake/table.js';
+import type { ThreadContext } from '../stage.js';
+import { checkFile } from './files.js';
+import { damaged, inLake, type Finding, type Outcome } from './findings.js';
+import { InputReceipts, stateOf } from './inputs.js';
+import { loaderOf } from './tables.js';
+
+/** Small, because the decoder hands over all that one write expands to. */
+const READ_BYTES = 1 << 14;
+
+async function* decoded({ path, origin: { slice } }: PlannedFile): AsyncGenerator<Buffer> {
+  const ready: Buffer[] = [];
+  let failure: unknown;
+  // It decodes within each write, and knows no back pressure.
+  const decoder = unbzip2()
+    .on('data', (block: Buffer) => ready.push(block))
+    .on('error', (error) => (failure ??= error));
+  function* taken(): Generator<Buffer> {
+    if (failure) throw new UserError(`unbzip2-stream cannot decode it: ${(failure as Error).message}`);
+    yield* ready.splice(0);
+  }
+  const range = slice && { start: slice.start, end: slice.end - 1 };
+  for await (const chunk of createReadStream(path, { ...range, highWaterMark: READ_BYTES })) {
+    decoder.write(chunk as Buffer);
+    yield* taken();
+  }
+  decoder.end();
+  yield* taken();
+}
+
+async function readWhole(
+  file: PlannedFile,
+  format: Format,
+  checkCancelled: () => void,
+  onRow: (row: Row<Columns>) => void,
+): Promise<Totals> {
+  const reader = format.reader(file.layout, null);
+  const totals = { rows: 0, rejected: 0, idSum: 0 };
+  const lastKey = format.table.key.at(-1)!;
+  let isWhole = false;
+  function take(parse: () => Row<Columns> | undefined): void {
+    try {
+      const row = parse();
+      isWhole = true;
+      if (!row) return;
+      totals.rows++;
+      totals.idSum = addId(totals.idSum, row[lastKey] as number);
+      onRow(row);
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      isWhole = false;
+      totals.rejected++;
+    }
+  }
+  /** Gives the bytes after the last whole record. */
+  function split(bytes: Buffer, atEnd: boolean): Buffer {
+    const bounds = [0];
+    for (let at = 0; at < bytes.length && (at = reader.next(bytes, at, atEnd)) !== MORE;) bounds.push(at);
+    const rowAt = reader.parse(bytes, bounds);
+    for (let i = 0; i + 1 < bounds.length; i++) take(() => rowAt(i));
+    return bytes.subarray(bounds.at(-1));
+  }
+
+  const { member } = file.origin;
+  let rest: Buffer = Buffer.alloc(0);
+  let header = file.layout.headerBytes;
+  for await (const chunk of asUtf8(member ? memberOf(file.path, decoded(file), member) : decoded(file))) {
+    checkCancelled();
+    rest = split(Buffer.concat([rest, chunk.subarray(header)]), false);
+    header = Math.max(0, header - chunk.length);
+  }
+  split(rest, true);
+  if (isWhole) take(() => void reader.end?.());
+  return totals;
+}
+
+/** The input's totals, and for each partition that lacks some of its keys, how many. */
+function compare(
+  { lake, checkCancelled }: ThreadContext,
+  table: MergedTable,
+  file: PlannedFile,
+  format: Format,
+): Promise<{ totals: Totals; absent: Map<string, number> }> {
+  return lake.sql(async (sql) => {
+    const columns: Columns = Object.fromEntries(table.key.map((name) => [name, 'integer']));
+    const keys = await RowBuffer.create(sql, 'keys_read', columns);
+    const firsts = new Set<number>();
+    const totals = await readWhole(file, format, checkCancelled, (row) => {
+      keys.add(row);
+      firsts.add(table.partitionOf!(row[table.key[0]] as number).from);
+    });
+    const absent = new Map<string, number>();
+    for (const from of firsts) {
+      checkCancelled();
+      const name = partitionName(file.layout.collection, table.partitionOf!(from));
+      const path = tableFile(lake, table, name);
+      if (!(await isComparable(lake, table, name))) continue;
+      const [{ count }] = (await sql.all<{ count: number }>(`
+        SELECT count(*) AS count FROM (${keys.query()}) ANTI JOIN ${scan([path])} USING (${table.key.map(identifier).join(', ')})
+        WHERE ${spanning(table, [name])}`)) as [{ count: number }];
+      if (count > 0) absent.set(inLake(lake, path), count);
+    }
+    return { totals, absent };
+  });
+}
+
+/** A partition that is missing or damaged has a problem already. */
+async function isComparable(lake: Lake, table: MergedTable, name: string): Promise<boolean> {
+  const { findings, checked } = await checkFile(lake, table.name, inLake(lake, tableFile(lake, table, name)));
+  return findings.length === 0 && checked.files === 1;
+}
+
+const described = ({ rows, rejected, idSum }: Totals): string =>
+  `${rows} rows, ${rejected} rejects and the id checksum ${idSum}`;
+
+export async function checkDeep(context: ThreadContext, table: MergedTable, id: string): Promise<Outcome> {
+  const input = new InputReceipts(context.lake, table, id);
+  const { file, loaded } = input;
+  if (!file || !loaded || input.faults().length > 0) return { findings: [], checked: {} };
+  const skipped = (why: string): Outcome => ({
+    findings: [{ path: file.name, what: `It was not compared with the lake: ${why}.`, isNote: true }],
+    checked: {},
+  });
+  const moved = (): Outcome | undefined =>
+    stateOf(file) === 'unchanged'
+      ? undefined
+      : skipped(stateOf(file) === 'gone' ? 'it is gone' : 'it has changed since it was loaded');
+
+  const format = loaderOf(table)!.source.formats[file.layout.format]!;
+  const reading =
+    moved() ??
+    (await compare(context, table, file, format).catch(
+      (error: Error) =>
+        moved() ??
+        (error instanceof UserError ? skipped(errorMessage(error).split('\n')[0]!) : Promise.reject(error)),
+    ));
+  if ('findings' in reading) return reading;
+
+  const refill = { refillFrom: table.name };
+  const findings: Finding[] = [...reading.absent].map(([path, count]) =>
+    damaged(path, `It lacks ${count} of the keys in ${file.name}.`, refill),
+  );
+  if (!isDeepStrictEqual(reading.totals, loaded.totals)) {
+    // The ledgers say that the input is published, so only a partition made anew takes its rows again.
+    findings.push({
+      path: file.name,
+      what: `Read again it has ${described(reading.totals)}, and its receipts have ${described(loaded.totals)}.`,
+      aside: [input.folder, ...input.claim().files],
+      reloads: [input.reload()],
+      ...refill,
+    });
+  }
+  return moved() ?? { findings, checked: { reread: 1 } };
+}

@@ -1,0 +1,54 @@
+import type { FileSource } from '../ingest/source.js';
+import type { MergedTable, Table } from '../lake/table.js';
+import { postsSource } from '../so/etl.js';
+import { catalog } from '../views.js';
+import { revisionsSource } from '../wiki/parse.js';
+
+export const mergedTables = catalog.tables.filter((table): table is MergedTable => 'key' in table);
+
+export const mergedTable = (name: string): MergedTable => mergedTables.find((table) => table.name === name)!;
+
+const SOURCES: Record<string, FileSource<never>> = { soEtl: postsSource, wikiParse: revisionsSource };
+
+/** The workflow that loads files into a table, unless an API fills it. */
+export function loaderOf(table: Table): { workflow: string; source: FileSource<never> } | undefined {
+  const [workflow, source] =
+    Object.entries(SOURCES).find(([, { formats }]) =>
+      Object.values(formats).some((format) => format.table === table),
+    ) ?? [];
+  return source && { workflow: workflow!, source };
+}
+
+export type Options = Record<string, unknown>;
+
+/** How a derived table comes from an analysis. */
+export interface Derivation {
+  analysis: string;
+  /** The options whose values name its folders, outermost first. */
+  folders: string[];
+  /** The workflow's input, from the options in its manifest. */
+  inputOf(options: Options): Options;
+}
+
+const editWars: Derivation = { analysis: 'wikiEditWars', folders: ['wiki'], inputOf: (options) => options };
+
+const DERIVATIONS: Record<string, Derivation> = {
+  'text/tfidf': {
+    analysis: 'tfidf',
+    folders: ['source', 'collection'],
+    inputOf: ({ collection, ...options }) => ({
+      ...options,
+      site: options.source === 'so' ? collection : undefined,
+      wiki: options.source === 'wiki' ? collection : undefined,
+      all: 'terms' in options && options.topUsers === undefined,
+    }),
+  },
+  'wiki/article_days': editWars,
+  'wiki/reverts': editWars,
+};
+
+export const derivedTables = catalog.tables.flatMap((table) =>
+  DERIVATIONS[table.name] ? [{ ...table, ...DERIVATIONS[table.name]! }] : [],
+);
+
+export type DerivedTable = (typeof derivedTables)[number];

@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import prettyBytes from 'pretty-bytes';
+import { setAside } from '../activities/lake/aside.js';
+import { Lake } from '../activities/lake/lake.js';
+import type { Remark, Verdict } from '../activities/verify/verdict.js';
+import { catalog } from '../activities/views.js';
+import type { WorkflowName } from '../workflows/inputs.js';
+import { withLake, type LakeFlags } from './options.js';
+import { plural, print } from './terminal.js';
+
+const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
+
+const more = (total: number, listed: Remark[], noun: string): string[] =>
+  total > listed.length ? [`and ${plural(total - listed.length, `more ${noun}`)}`] : [];
+
+export function describeVerdict({ problems, notes, rebuild, found, checked }: Verdict): string[] {
+  const again = checked.reread > 0 ? `, and read ${plural(checked.reread, 'bzip2 input')} again` : '';
+  return [
+    ...notes.flatMap(({ path, what, commands }) => [`Note: ${path}: ${what}`, ...indented(commands)]),
+    ...more(found.notes, notes, 'note'),
+    ...problems.map(({ path, what }) => `Problem: ${path}: ${what}`),
+    ...more(found.problems, problems, 'problem'),
+    `Checked ${plural(checked.files, 'file')} (${prettyBytes(checked.bytes)}, ${plural(checked.rows, 'row')}) ` +
+      `and the receipts of ${plural(checked.units, 'unit')}${again}`,
+    found.problems === 0 ? 'No problems' : plural(found.problems, 'problem'),
+    ...(rebuild.length > 0
+      ? ['To rebuild, run these in order, then verify again:', ...indented(rebuild)]
+      : []),
+  ];
+}
+
+export function hasProblems(name: WorkflowName, result: unknown): boolean {
+  const verdict = (name === 'verify' ? result : (result as { verify?: unknown }).verify) as
+    Verdict | undefined;
+  return verdict !== undefined && verdict.problems.length > 0;
+}
+
+export function addSetAside(command: Command): void {
+  withLake(command)
+    .description('Move damaged files to <data-path>/_damaged, so that workflows can write them anew')
+    .argument('<paths...>', 'files or folders within the lake, as verify prints them')
+    .action(async (paths: string[], { dataPath }: LakeFlags) => {
+      const folder = await setAside(Lake.open(dataPath), catalog.tables, paths);
+      print(folder ? `Moved to ${folder}` : 'Nothing to move: none of these is in the lake');
+    });
+}
