@@ -141,20 +141,21 @@ export async function checkDeep(context: ThreadContext, table: MergedTable, id: 
     findings: [{ path: file.name, what: `It was not compared with the lake: ${why}.`, isNote: true }],
     checked: {},
   });
-  const moved = (): Outcome | undefined =>
-    stateOf(file) === 'unchanged'
-      ? undefined
-      : skipped(stateOf(file) === 'gone' ? 'it is gone' : 'it has changed since it was loaded');
+  const ifAltered = (): Outcome | undefined => {
+    const state = stateOf(file);
+    if (state === 'unchanged') return undefined;
+    return skipped(state === 'gone' ? 'it is gone' : 'it has changed since it was loaded');
+  };
+  const altered = ifAltered();
+  if (altered) return altered;
 
-  const format = loaderOf(table)!.source.formats[file.layout.format]!;
-  const reading =
-    moved() ??
-    (await compare(context, table, file, format).catch(
-      (error: Error) =>
-        moved() ??
-        (error instanceof UserError ? skipped(errorMessage(error).split('\n')[0]!) : Promise.reject(error)),
-    ));
-  if ('findings' in reading) return reading;
+  let reading: Awaited<ReturnType<typeof compare>>;
+  try {
+    reading = await compare(context, table, file, loaderOf(table)!.source.formats[file.layout.format]!);
+  } catch (error) {
+    if (!ifAltered() && !(error instanceof UserError)) throw error;
+    return ifAltered() ?? skipped(errorMessage(error).split('\n')[0]!);
+  }
 
   const refill = { refillFrom: table.name };
   const findings: Finding[] = [...reading.absent].map(([path, count]) =>
@@ -170,5 +171,5 @@ export async function checkDeep(context: ThreadContext, table: MergedTable, id: 
       ...refill,
     });
   }
-  return moved() ?? { findings, checked: { reread: 1 } };
+  return ifAltered() ?? { findings, checked: { reread: 1 } };
 }
