@@ -64,6 +64,7 @@ function brokenReceipt(lake: Lake, table: MergedTable, stem: string, sound: Repl
 }
 
 const jobStart = ({ stem }: Reply): number => Number(dirname(stem).split('-')[1]);
+const fetchTime = ({ stem }: Reply): number => Number(stem.split('~')[1]);
 
 export async function checkReplies(lake: Lake, table: MergedTable): Promise<Outcome> {
   const replies = readReplies(lake, table);
@@ -80,14 +81,17 @@ export async function checkReplies(lake: Lake, table: MergedTable): Promise<Outc
   const shortfalls = new Map<Reply, Awaited<ReturnType<Published['shortfalls']>>>();
   for (const reply of due) shortfalls.set(reply, await published.shortfalls([reply]));
 
-  // Each job of hnUsers fetches all that the table lacks, so it makes up for what earlier ones have lost.
+  // hnUsers fetches all that the table lacks, so later work makes up for what earlier receipts have lost.
   const whole = table === itemsTable ? [] : due.filter((reply) => shortfalls.get(reply)!.length === 0);
-  const latest = (some: Reply[]): number => some.reduce((most, reply) => Math.max(most, jobStart(reply)), 0);
-  const [anyJob, jobWithRows] = [latest(whole), latest(whole.filter((reply) => reply.rows > 0))];
+  const latest = (times: number[]): number => times.reduce((a, b) => Math.max(a, b), 0);
+  const lastJob = latest(whole.map(jobStart));
+  const lastFetch = latest(whole.filter((reply) => reply.rows > 0).map(fetchTime));
+  const isMadeUp = (reply: Reply, path: string): boolean =>
+    path.startsWith(table.name) ? fetchTime(reply) < lastFetch : jobStart(reply) < lastJob;
   for (const [reply, lacking] of shortfalls) {
     for (const { path, what, isInTheWay } of lacking) {
       if (isInTheWay) findings.push(damaged(path, what, { refillFrom: table.name }));
-      else if (!(jobStart(reply) < (path.startsWith(table.name) ? jobWithRows : anyJob)))
+      else if (!isMadeUp(reply, path))
         findings.push({ path, what, reloads: [reloadOf(lake, table, reply.stem, reply)] });
     }
   }
