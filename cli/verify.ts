@@ -13,16 +13,23 @@ const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`)
 const more = (total: number, listed: Remark[], noun: string): string[] =>
   total > listed.length ? [`and ${plural(total - listed.length, `more ${noun}`)}`] : [];
 
-export function describeVerdict({ problems, notes, rebuild, found, checked }: Verdict): string[] {
+export function describeVerdict({
+  problems,
+  notes,
+  rebuild,
+  problemCount,
+  noteCount,
+  checked,
+}: Verdict): string[] {
   const again = checked.reread > 0 ? `, and read ${plural(checked.reread, 'bzip2 input')} again` : '';
   return [
     ...notes.flatMap(({ path, what, commands }) => [`Note: ${path}: ${what}`, ...indented(commands)]),
-    ...more(found.notes, notes, 'note'),
+    ...more(noteCount, notes, 'note'),
     ...problems.map(({ path, what }) => `Problem: ${path}: ${what}`),
-    ...more(found.problems, problems, 'problem'),
+    ...more(problemCount, problems, 'problem'),
     `Checked ${plural(checked.files, 'file')} (${prettyBytes(checked.bytes)}, ${plural(checked.rows, 'row')}) ` +
       `and the receipts of ${plural(checked.units, 'unit')}${again}`,
-    found.problems === 0 ? 'No problems' : plural(found.problems, 'problem'),
+    problemCount === 0 ? 'No problems' : plural(problemCount, 'problem'),
     ...(rebuild.length > 0
       ? ['To rebuild, run these in order, then verify again:', ...indented(rebuild)]
       : []),

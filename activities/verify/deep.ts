@@ -34,7 +34,7 @@ async function* decoded({ path, origin: { slice } }: PlannedFile): AsyncGenerato
   // It decodes within each write, and knows no back pressure.
   const decoder = unbzip2()
     .on('data', (block: Buffer) => ready.push(block))
-    .on('error', (error) => (failure ??= error));
+    .on('error', (error: unknown) => (failure ??= error));
   function* taken(): Generator<Buffer> {
     if (failure) throw new UserError(`unbzip2-stream cannot decode it: ${(failure as Error).message}`);
     yield* ready.splice(0);

@@ -42,6 +42,12 @@ export const verify: Stage<VerifyOptions, Verdict, Unit, null, Job> = {
     return { id, size: (await inThread({ id, plan: { deep } })) as number };
   },
 
+  preview(lake, { deep }) {
+    const checks = planChecks(lake, deep);
+    const work = checks.filter(({ kind }) => kind === 'deep').map(({ label }) => label);
+    return Promise.resolve({ units: { total: checks.length, done: 0 }, work });
+  },
+
   list({ lake }, id, from) {
     const labels = new CheckFolder(lake, id).read<Check[]>(PLAN).map(({ label }) => label);
     return pageOf(from, labels.length, (to) => Promise.resolve(labels.slice(from, to)));

@@ -19,10 +19,11 @@ export interface Remark {
 }
 
 export interface Verdict {
-  /** The first of each. `found` counts them all. */
+  /** The first of each. The counts are of all. */
   problems: Remark[];
   notes: Remark[];
-  found: { problems: number; notes: number };
+  problemCount: number;
+  noteCount: number;
   /** The commands for all problems together, listed or not. */
   rebuild: string[];
   checked: Checked;
@@ -84,7 +85,8 @@ export async function verdictOf(
   return {
     problems: await listed(problems.slice(0, MOST.problems)),
     notes: await listed(notes.slice(0, MOST.notes)),
-    found: { problems: problems.length, notes: notes.length },
+    problemCount: problems.length,
+    noteCount: notes.length,
     rebuild: await commandsFor(lake, run, problems, MOST.rebuild),
     checked,
   };

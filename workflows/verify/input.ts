@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { inFlight } from '../fields.js';
 
 export const verifyInput = z
   .strictObject({
@@ -6,5 +7,6 @@ export const verifyInput = z
       .boolean()
       .default(false)
       .describe('also read each bzip2 input again with another decoder, and compare it with the lake'),
+    ...inFlight,
   })
   .describe('Check the lake, and print the commands that rebuild what is damaged');

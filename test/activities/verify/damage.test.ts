@@ -247,7 +247,7 @@ describe('verify on a damaged lake', () => {
   it('bounds its result, and still rebuilds what it does not list', async () => {
     for (let i = 0; i < 450; i++) write(lake.path('so/posts'), `stray-${i}.parquet`, '');
     const verdict = await verify(lake);
-    assert.deepEqual([verdict.problems.length, verdict.found.problems], [30, 450]);
+    assert.deepEqual([verdict.problems.length, verdict.problemCount], [30, 450]);
     assert.ok(JSON.stringify(verdict).length < 100_000);
     await obey(lake, verdict.rebuild);
     await assertClean(lake);
