@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 
 const SOURCES = ['hn', 'so', 'wiki'];
 const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
-const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify'];
+const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify', 'report'];
 const SHARED_STAGES = ['ingest', 'analysis', 'text'];
 
 const folders = (names) => ({

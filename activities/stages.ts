@@ -11,6 +11,7 @@ export const stages = {
   wikiEditWars: async () => (await import('./wiki/wars/stage.js')).wikiEditWars,
   tfidf: async () => (await import('./text/tfidf.js')).tfidfStage((await import('./corpora.js')).corpora),
   verify: async () => (await import('./verify/stage.js')).verify,
+  report: async () => (await import('./report/stage.js')).report,
 };
 
 export type StageName = keyof typeof stages;

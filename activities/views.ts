@@ -1,6 +1,7 @@
 import { itemsTable, usersTable } from './hn/table.js';
 import type { Catalog } from './lake/query.js';
 import { rejectsTable } from './lake/rejects.js';
+import { countriesTable } from './report/table.js';
 import { IS_VALID_POST, postsTable, usersTable as siteUsersTable } from './so/table.js';
 import { tfidfTable } from './text/table.js';
 import { revisionsTable } from './wiki/table.js';
@@ -16,6 +17,7 @@ export const catalog: Catalog = {
     revisionsTable,
     articleDaysTable,
     revertsTable,
+    countriesTable,
     tfidfTable,
     rejectsTable,
   ],

@@ -3,6 +3,7 @@ import { Argument, program } from 'commander';
 import { manyUnits, workers } from './cluster.js';
 import { hnBudget, hnSpeed } from './hn.js';
 import { libraries } from './libraries.js';
+import { report } from './report.js';
 import type { Benchmark, Settings } from './setup.js';
 import { snap } from './snap.js';
 import { dump, study } from './so.js';
@@ -16,6 +17,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   study,
   dump,
   wars,
+  report,
   workers,
   manyUnits,
 };

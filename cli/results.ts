@@ -17,7 +17,8 @@ const REAL_DATA = `For real data, which goes into data/lake:
   npx start-workflow soAnalyze
   npx start-workflow tfidf --source so
   npx start-workflow wikiParse --input enwiki-20080103.main.bz2
-  npx start-workflow wikiEditWars`;
+  npx start-workflow wikiEditWars
+  npx start-workflow report`;
 
 const accounts = (table: string, { read, written, duplicates, rejected }: Accounts): string =>
   `${table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`;
@@ -123,6 +124,15 @@ const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: str
   ],
 
   verify: describeVerdict,
+
+  report: ({ path, leftOut, missing }, dataPath) => [
+    `Report: ${path}`,
+    ...(leftOut > 0
+      ? [`Sites and wikis left out for size: ${number(leftOut)}. --site and --wiki choose.`]
+      : []),
+    ...(missing.length > 0 ? ['To fill its empty parts, run these and then the report again:'] : []),
+    ...missing.map((command) => `  ${command}${lakeFlag(dataPath)}`),
+  ],
 };
 
 const describe = (name: StageName, result: unknown, dataPath: string): string =>

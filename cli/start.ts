@@ -1,5 +1,9 @@
+import { copyFile, mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { Option, type Command } from 'commander';
+import { errorMessage, UserError } from '../activities/io/errors.js';
 import { Lake } from '../activities/lake/lake.js';
+import { REPORT_FILE } from '../activities/report/table.js';
 import type { ClusterFlags } from '../worker/cluster.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
@@ -18,6 +22,19 @@ interface StartFlags extends LakeFlags, ClusterFlags {
   dryRun?: boolean;
 }
 
+/** The command does this itself, since no workflow may write outside the lake. */
+async function copyReport(lake: Lake, file: string): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await copyFile(lake.path(REPORT_FILE), file);
+  } catch (error) {
+    throw new UserError(
+      `Cannot write ${resolve(file)}: ${errorMessage(error)}.\nGive --out the name of a file. The report is at ${lake.path(REPORT_FILE)}.`,
+    );
+  }
+  say(`Copied to ${resolve(file)}`);
+}
+
 async function start(name: WorkflowName, command: Command): Promise<void> {
   const flags = command.opts<StartFlags>();
   const input = inputFrom(command, inputs[name]);
@@ -26,7 +43,7 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
   if (flags.dryRun) return (await import('./dry-run.js')).dryRun(dataPath, { name, input }, flags.json);
 
   const isNew = !Lake.exists(dataPath);
-  const onlyReads = ANALYSES.includes(name) || name === 'verify';
+  const onlyReads = [...ANALYSES, 'verify', 'report'].includes(name);
   const lake = isNew && !onlyReads ? Lake.openOrCreate(dataPath) : Lake.open(dataPath);
   say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
 
@@ -47,7 +64,8 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
     return flags.json
       ? printJson(outcome.result)
       : print((outcome.result as { workflowId: string }).workflowId);
-  if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
+  if (flags.out && name === 'report') await copyReport(lake, flags.out);
+  else if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
   if (flags.json) printJson(outcome.result);
   else (await import('./results.js')).printResult(name, outcome.result, { dataPath, isSample });
   if (hasProblems(name, outcome.result)) process.exitCode = 1;
@@ -69,6 +87,7 @@ export function addWorkflows(parent: Command): Command {
       withRaw(
         command.option('--out <dir>', 'also keep the tables there, as CSV, with the manifest', notEmpty),
       );
+    if (name === 'report') command.option('--out <file>', 'also copy the report there', notEmpty);
     withCluster(withLake(command))
       .option('--json', 'print the result as one JSON value')
       .addOption(

@@ -10,7 +10,8 @@ import type { PipelineConfig } from '../workflows/inputs.js';
 
 const SEED = 1;
 const API = { apiUrl: SAMPLE_API, requestsPerHour: 1e9 };
-const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2021, 0, 1) / 1000 - 1 };
+/** It ends in mid-month, which the report shows as a gap in coverage. */
+const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2020, 11, 16) / 1000 - 1 };
 
 export async function startSampleApi(): Promise<string> {
   return (await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 3000, ...HN_RANGE }) })).url;

@@ -3,6 +3,7 @@ export {
   hnBackfill,
   hnSync,
   hnUsers,
+  report,
   soAnalyze,
   soEtl,
   tfidf,

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
+import { reportInput } from './report/input.js';
 import { soAnalyzeInput, soEtlInput } from './so/input.js';
 import { tfidfInput } from './text/input.js';
 import { verifyInput } from './verify/input.js';
@@ -15,6 +16,7 @@ export const stageInputs = {
   wikiParse: wikiParseInput,
   wikiEditWars: wikiEditWarsInput,
   verify: verifyInput,
+  report: reportInput,
 };
 
 const pipelineConfig = z
@@ -27,12 +29,13 @@ const pipelineConfig = z
 
 export type PipelineConfig = z.input<typeof pipelineConfig>;
 
-/** Each stage that a pipeline runs, with its options. An ingestion brings its source's usual analyses with it. */
+/** Each stage that a pipeline runs, with its options. An ingestion brings its source's usual analyses with it, and the report is last. */
 export function stagesOf(config: PipelineConfig): z.output<typeof pipelineConfig> {
   return pipelineConfig.parse({
     ...(config.soEtl && { soAnalyze: {}, tfidf: {} }),
     ...(config.wikiParse && { wikiEditWars: {} }),
     ...config,
+    report: config.report ?? {},
   });
 }
 
@@ -44,7 +47,7 @@ export const pipelineInput = z
       .meta({ description: "JSON with each stage's options", value: 'file', cli: 'json' }),
   })
   .refine(({ sample, config }) => sample === !config, 'give either --sample or --config')
-  .describe('Run the three sources side by side, then their analyses');
+  .describe('Run the three sources side by side, then their analyses and the report');
 
 /** Each workflow's input schema, from which the CLI derives its flags and help. */
 export const inputs = { ...stageInputs, pipeline: pipelineInput };

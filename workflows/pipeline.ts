@@ -33,7 +33,7 @@ export type PipelineResult = {
 export const pipeline = (input: z.input<typeof pipelineInput>): Promise<PipelineResult> =>
   recorded(input, () => runBranches(input));
 
-/** The three branches side by side, as child workflows. A failed one lets the others finish, then fails the run. */
+/** The three branches side by side, as child workflows, then the report. A failed one lets the others finish, then fails the run. */
 async function runBranches(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
   const children: string[] = [];
   const open = new Set<string>();
@@ -131,11 +131,14 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
     branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze]]),
   ]);
   if (failures.length === 0) await ingest('verify');
-  if (failures.length === 0) return results;
+  // It shows only what is current, so it is worth having after a failure too.
+  const report = (await child('report', config.report!)) as StageResult<'report'> | undefined;
+  if (failures.length === 0) return { ...results, report };
   const finished = Object.keys(results).filter(
     (name) => results[name] && !failures.some((text) => text.startsWith(name)),
   );
   const kept =
     finished.length > 0 ? `\nThese stages finished and are kept: ${finished.sort().join(', ')}.` : '';
-  throw ApplicationFailure.nonRetryable(`${failures.join('\n')}${kept}`, 'StageFailed');
+  const written = report ? `\nThe report of what the lake holds: ${report.path}` : '';
+  throw ApplicationFailure.nonRetryable(`${failures.join('\n')}${kept}${written}`, 'StageFailed');
 }

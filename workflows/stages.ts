@@ -29,3 +29,4 @@ export const tfidf = workflowOf('tfidf');
 export const verify = workflowOf('verify');
 export const wikiParse = workflowOf('wikiParse');
 export const wikiEditWars = workflowOf('wikiEditWars');
+export const report = workflowOf('report');

@@ -48,6 +48,7 @@ describe('pipeline', () => {
       assert.deepEqual(Object.keys(result).sort(), [
         'hnBackfill',
         'hnUsers',
+        'report',
         'soAnalyze',
         'soEtl',
         'tfidf',

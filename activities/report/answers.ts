@@ -1,0 +1,97 @@
+// The stored analyses that the report may show.
+import { relative } from 'node:path';
+import { digest } from '../io/digest.js';
+import { stampOf, type FileStamp } from '../io/file.js';
+import { VERSION } from '../io/package.js';
+import { AnalysisFolder, type Manifest } from '../lake/analyses.js';
+import { namesIn, readJson } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import { filesOf, type Table } from '../lake/table.js';
+import { usersTable } from '../so/table.js';
+import { tfidfTable } from '../text/table.js';
+import { articleDaysTable } from '../wiki/wars/tables.js';
+import type { Subject } from './section.js';
+
+const SOURCE_OF = { soAnalyze: 'so', wikiEditWars: 'wiki', tfidf: undefined };
+
+export interface Answer<Result = unknown, Options = object> extends Manifest<Result> {
+  options: Options;
+  folder: AnalysisFolder;
+}
+
+interface Scoping {
+  source?: string;
+  site?: string;
+  wiki?: string;
+  collection?: string;
+  topUsers?: number;
+}
+
+export const inputsOf = (lake: Lake, table: Table, collection = ''): FileStamp[] =>
+  filesOf(lake, table, table.collection ? collection : '')
+    .flatMap((path) => stampOf(path) ?? [])
+    .map((file) => ({ ...file, path: relative(lake.root, file.path) }));
+
+export function answersOf<Result, Options = object>(
+  lake: Lake,
+  ids: string[] = [],
+): Answer<Result, Options>[] {
+  return ids.map((id) => {
+    const folder = new AnalysisFolder(lake, id);
+    return { ...folder.manifest<Result>(), folder } as Answer<Result, Options>;
+  });
+}
+
+export interface Stored {
+  id: string;
+  analysis: string;
+  source: string;
+  name: string;
+  inputs: string;
+  readsUsers: boolean;
+  /** Higher for the one to show. */
+  rank: number;
+}
+
+/** A reused answer keeps its date, so only the lake's own tables tell which was asked for last. */
+function isInstalled(lake: Lake, { analysis, options }: Manifest, source: string, name: string): boolean {
+  const folder = analysis === 'tfidf' ? [tfidfTable.name, source, name] : [articleDaysTable.name, name];
+  return digest(readJson<Manifest>(lake.path(...folder, '_manifest.json'))?.options) === digest(options);
+}
+
+export function storedAnswers(lake: Lake): Stored[] {
+  const inside = (id: string): string[] =>
+    namesIn(lake.path('_analyses', id))
+      .filter((name) => !name.startsWith('.'))
+      .map((name) => `${id}/${name}`);
+  const ids = Object.keys(SOURCE_OF).flatMap(inside).flatMap(inside).flatMap(inside);
+  return ids.flatMap((id) => {
+    const folder = new AnalysisFolder(lake, id);
+    const manifest = folder.manifest();
+    if (manifest?.threadmill !== VERSION) return [];
+    const { analysis, inputs } = manifest;
+    const options = manifest.options as Scoping;
+    const source = SOURCE_OF[analysis as keyof typeof SOURCE_OF] ?? options.source!;
+    const name = (options.collection ?? options.site ?? options.wiki)!;
+    const readsUsers = source === 'so' && (analysis === 'soAnalyze' || options.topUsers !== undefined);
+    const rank = isInstalled(lake, manifest, source, name)
+      ? Infinity
+      : (stampOf(folder.manifestPath)?.modifiedMs ?? 0);
+    return { id, analysis, source, name, inputs: digest(inputs), readsUsers, rank };
+  });
+}
+
+/** Of those stored, the answers that read exactly the subject's present files. */
+export function currentAnswers(
+  lake: Lake,
+  stored: Stored[],
+  { source, name, inputs }: Omit<Subject, 'answers'>,
+): Subject['answers'] {
+  const answers: Subject['answers'] = {};
+  const own = stored.filter((each) => each.source === source && each.name === name);
+  for (const each of own.sort((a, b) => b.rank - a.rank)) {
+    const present = each.readsUsers ? [...inputs, ...inputsOf(lake, usersTable, name)] : inputs;
+    if (each.inputs === digest(present)) (answers[each.analysis] ??= []).push(each.id);
+  }
+  return answers;
+}

@@ -1,0 +1,68 @@
+import * as Plot from '@observablehq/plot';
+import { WIDTHS } from './figure.js';
+import { AXIS, AXIS_HEIGHT, CHARACTER_WIDTH, colour, countTick, legend, svg, type Key } from './plot.js';
+import { clip, number } from './words.js';
+
+export interface Bar {
+  label: string;
+  value: number;
+  fill?: string;
+}
+
+const ROW = 23;
+
+/** A ranking as horizontal bars, each with its value. */
+export function bars(
+  data: Bar[],
+  width: number,
+  { x, y, keys, format }: { x: string; y: string; keys?: Key[]; format?: (value: number) => string },
+): string {
+  const show = format ?? number;
+  const longest = (texts: string[]): number =>
+    Math.max(...texts.map(({ length }) => length)) * CHARACTER_WIDTH;
+  const marginLeft = Math.min(width * 0.6, 14 + longest([y, ...data.map((bar) => bar.label)]));
+  const fitted = (label: string): string =>
+    clip(label.replace(/\s+/g, ' '), Math.round((marginLeft - 14) / CHARACTER_WIDTH));
+  const key = keys && legend(keys, width, { dx: -marginLeft, above: 20 });
+  const marginTop = key?.height ?? 22;
+  const values = data.map((bar) => bar.value);
+  const place = (_: Bar, i: number): number => i;
+  return svg({
+    width,
+    height: marginTop + ROW * data.length + AXIS_HEIGHT,
+    marginTop,
+    marginLeft,
+    marginRight: 12 + longest(values.map(show)),
+    marginBottom: AXIS_HEIGHT,
+    x: {
+      ...AXIS,
+      label: x,
+      grid: true,
+      ticks: width > WIDTHS.small ? 4 : 2,
+      tickFormat: format ? undefined : countTick,
+      domain: [Math.min(0, ...values), Math.max(0, ...values) || 1],
+    },
+    y: { type: 'band', axis: null, padding: 0.28 },
+    marks: [
+      key?.marks,
+      Plot.text([y], { frameAnchor: 'top-left', textAnchor: 'end', dx: -8, dy: -16, fill: colour('muted') }),
+      Plot.barX(data, { y: place, x: 'value', fill: (bar: Bar) => bar.fill ?? colour('blue'), rx: 2 }),
+      Plot.text(data, {
+        y: place,
+        text: (bar: Bar) => fitted(bar.label),
+        title: (bar: Bar) => (fitted(bar.label) === bar.label ? null : bar.label),
+        frameAnchor: 'left',
+        textAnchor: 'end',
+        dx: -8,
+      }),
+      Plot.text(data, {
+        y: place,
+        x: (bar: Bar) => Math.max(0, bar.value),
+        text: (bar: Bar) => show(bar.value),
+        textAnchor: 'start',
+        dx: 5,
+        fill: colour('muted'),
+      }),
+    ],
+  });
+}

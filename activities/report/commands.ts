@@ -1,0 +1,71 @@
+// Commands and manifests as the report shows them: with no path of the machine that made it.
+import prettyBytes from 'pretty-bytes';
+import { flagOf, shellWord } from '../io/command.js';
+import { digest } from '../io/digest.js';
+import { isoTime } from '../io/time.js';
+import type { Answer } from './answers.js';
+import { html, masked, type Html } from './html.js';
+import { plural, sum } from './words.js';
+
+const LISTED = 100;
+/** Their flags take a file, whose content the manifest holds. */
+const FILE_OPTIONS = ['outliers', 'control', 'botList', 'stopWords'];
+
+export function command(workflow: string, options: object = {}): string {
+  const flags = Object.entries(options).flatMap(([name, value]: [string, unknown]) => {
+    const flag = flagOf(name);
+    if (value === undefined || value === false) return [];
+    if (value === true) return flag;
+    if (FILE_OPTIONS.includes(name)) return `${flag} ${flag.slice(2)}.txt`;
+    const values = /^(from|until|\w+AtI)$/.test(name)
+      ? [isoTime((value as number) * 1000)]
+      : [value as string | number].flat();
+    return values.map((each) => `${flag} ${shellWord(String(each))}`);
+  });
+  return ['npx start-workflow', workflow, ...flags].join(' ');
+}
+
+export const tfidfCommand = (source: string, name: string, options = {}): string =>
+  command('tfidf', {
+    source,
+    site: source === 'so' && name,
+    wiki: source === 'wiki' && name,
+    ...options,
+  });
+
+export function commandOf({ analysis, options }: Answer): string {
+  if (analysis !== 'tfidf') return command(analysis, options);
+  const { source, collection, ...rest } = options as {
+    source: string;
+    collection: string;
+    topUsers?: number;
+  };
+  return tfidfCommand(source, collection, { ...rest, all: rest.topUsers === undefined });
+}
+
+/** Without the result, which the sections show, and with long lists cut. */
+export function manifestOf({ analysis, version, threadmill, options, inputs, tables, folder }: Answer): Html {
+  const summary = `${plural(inputs.length, 'file')}, ${prettyBytes(sum(inputs.map((file) => file.size)))}, digest ${digest(inputs)}`;
+  const manifest = {
+    path: `_analyses/${folder.id}/manifest.json`,
+    analysis,
+    version,
+    threadmill,
+    options,
+    inputs: summary,
+    tables,
+  };
+  return masked((mask) => {
+    // Masked before JSON's escapes can run into an address.
+    const shorten = (_: string, value: unknown): unknown => {
+      if (typeof value === 'string') return mask.text(value);
+      return Array.isArray(value) && value.length > LISTED
+        ? [...(value as unknown[]).slice(0, LISTED), `and ${value.length - LISTED} more`]
+        : value;
+    };
+    const lines = Object.entries(manifest).map(
+      ([name, value]) => `  "${name}": ${JSON.stringify(value, shorten)}`,
+    );
+    return html`<pre>${`{\n${lines.join(',\n')}\n}`}</pre>`;
+  });
+}

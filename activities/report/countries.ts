@@ -1,0 +1,99 @@
+// Anonymous edits by country: counted a few partitions at a time, then summed into wiki/countries.
+import { digest } from '../io/digest.js';
+import type { FileStamp } from '../io/file.js';
+import { VERSION } from '../io/package.js';
+import { AnalysisFolder } from '../lake/analyses.js';
+import type { Sql } from '../lake/duckdb.js';
+import type { Lake } from '../lake/lake.js';
+import { allColumns } from '../lake/table.js';
+import { countryOf, DATABASE_VERSION } from './geolocate.js';
+import { countriesTable } from './table.js';
+
+const COUNTRIES_VERSION = 1;
+const UNPLACED = '';
+const NAMES = new Intl.DisplayNames('en', { type: 'region' });
+
+export interface Placed {
+  /** Edits by country code. */
+  edits: Record<string, number>;
+  /** The anonymous editors whose names are not addresses, for the mask. */
+  otherNames: string[];
+}
+
+export async function placeEdits(sql: Sql, rows: string, checkCancelled = (): void => {}): Promise<Placed> {
+  const edits = new Map<string, number>();
+  const otherNames = new Set<string>();
+  // Fetching each name as a row would cost as much as looking it up.
+  const lists = `
+    SELECT string_agg(replace(coalesce(user_name, ''), chr(10), ' '), chr(10)) FROM ${rows}
+    WHERE is_anonymous GROUP BY rev_id % 256`;
+  for await (const batch of sql.batches<[string]>(lists)) {
+    for (const [list] of batch) {
+      checkCancelled();
+      for (const name of list.split('\n')) {
+        const code = countryOf(name);
+        if (code === undefined) otherNames.add(name);
+        edits.set(code ?? UNPLACED, (edits.get(code ?? UNPLACED) ?? 0) + 1);
+      }
+    }
+  }
+  return { edits: Object.fromEntries(edits), otherNames: [...otherNames] };
+}
+
+export interface CountriesScope {
+  name: string;
+  inputs: FileStamp[];
+  /** The edit-war analysis whose groups are counted too. */
+  groupsOf?: string;
+}
+
+export const countriesFolder = (lake: Lake, { name, inputs, groupsOf }: CountriesScope): AnalysisFolder =>
+  new AnalysisFolder(
+    lake,
+    [
+      'countries',
+      digest(name),
+      digest(inputs),
+      digest(VERSION, COUNTRIES_VERSION, DATABASE_VERSION, groupsOf),
+    ].join('/'),
+  );
+
+export async function saveCountries(lake: Lake, scope: CountriesScope, all: Placed[]): Promise<void> {
+  const folder = countriesFolder(lake, scope);
+  if (folder.isComplete()) return;
+  const parts = all.map(({ edits }) => ({ of: 'all', edits }));
+  if (scope.groupsOf) {
+    const wars = new AnalysisFolder(lake, scope.groupsOf);
+    for (const of of ['outliers', 'control']) {
+      const rows = `${wars.table('day_edits')} SEMI JOIN (FROM ${wars.table('groups')} WHERE "group" = '${of}') USING (page_id, day)`;
+      parts.push({ of, edits: (await lake.sql((sql) => placeEdits(sql, rows))).edits });
+    }
+  }
+  await folder.collect(
+    allColumns(countriesTable),
+    (add) => {
+      for (const { of, edits } of parts)
+        for (const [code, count] of Object.entries(edits))
+          add({
+            wiki: scope.name,
+            edits_of: of,
+            edits: count,
+            ...(code && { country_code: code, country: NAMES.of(code) }),
+          });
+    },
+    (sql, query) =>
+      folder.saveTable(
+        sql,
+        'countries',
+        `SELECT * REPLACE (sum(edits)::BIGINT AS edits) FROM (${query}) GROUP BY ALL ORDER BY edits_of, edits DESC, country_code`,
+      ),
+  );
+  await folder.complete({
+    analysis: 'countries',
+    version: COUNTRIES_VERSION,
+    threadmill: VERSION,
+    options: { wiki: scope.name, database: `DB-IP Lite ${DATABASE_VERSION}`, groupsOf: scope.groupsOf },
+    inputs: scope.inputs,
+    result: { units: all.length },
+  });
+}

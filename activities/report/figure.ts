@@ -1,0 +1,122 @@
+// Charts and tables. Each is drawn from the same masked rows that its CSV download holds.
+import { Readable } from 'node:stream';
+import { escapeUTF8 } from 'entities';
+import { CsvWriter } from '../lake/csv.js';
+import { html, masked, trusted, type Html, type Part } from './html.js';
+import type { Mask } from './mask.js';
+import { clip, number } from './words.js';
+
+type Cell = string | number | boolean | null;
+type Flat<Row> = { [Name in keyof Row]: Cell };
+
+/** A chart is drawn near the width that it is shown at, so that its text keeps its size. */
+export const WIDTHS = { wide: 960, half: 420, small: 230, phone: 350 };
+
+interface Captioned<Row> {
+  /** Names the downloads. */
+  name: string;
+  title: Part;
+  method: Part;
+  rows: Row[];
+}
+
+export interface Chart<Row> extends Captioned<Row> {
+  size?: 'wide' | 'half' | 'small';
+  draw(rows: Row[], width: number): string;
+}
+
+export interface Column<Row> {
+  head: string;
+  of: keyof Row;
+  show?: (row: Row) => Part;
+}
+
+const maskRow = <Row extends Flat<Row>>(row: Row, mask: Mask): Row =>
+  Object.fromEntries(
+    Object.entries(row).map(([name, cell]) => [
+      name,
+      typeof cell === 'string' ? clip(mask.text(cell)) : cell,
+    ]),
+  ) as Row;
+
+async function csvOf(rows: Record<string, Cell>[]): Promise<string> {
+  const columns = Object.keys(rows[0]!);
+  const batches = Readable.from([rows.map((row) => columns.map((name) => row[name] ?? null))]);
+  let csv = '';
+  for await (const lines of new CsvWriter().write({ columns, batches })) csv += lines;
+  return csv;
+}
+
+function framed<Row extends Flat<Row>>(
+  { name, title, method, rows }: Captioned<Row>,
+  kind: string,
+  body: (rows: Row[]) => Html,
+): Html {
+  return masked(async (mask) => {
+    const shown = rows.map((row) => maskRow(row, mask));
+    const buttons =
+      shown.length > 0 &&
+      html`<span class="downloads">
+        ${kind !== 'table' && html`<button data-svg>SVG</button>`}
+        <button data-csv="${trusted(escapeUTF8(await csvOf(shown)))}">CSV</button>
+      </span>`;
+    return html`<figure class="${kind}" data-name="${name}">
+      <figcaption><b>${title}</b>${buttons}</figcaption>
+      ${shown.length > 0 ? body(shown) : html`<p class="none">None.</p>`}
+      <p class="method">${method}</p>
+    </figure>`;
+  });
+}
+
+export function chart<Row extends Flat<Row>>(spec: Chart<Row>): Html {
+  const { size = 'half' } = spec;
+  const drawn = (rows: Row[], as: keyof typeof WIDTHS): Html =>
+    html`<div class="plot as-${as}">${trusted(spec.draw(rows, WIDTHS[as]))}</div>`;
+  return framed(spec, size, (rows) => html`${drawn(rows, size)}${size === 'wide' && drawn(rows, 'phone')}`);
+}
+
+function shown(cell: Cell): string {
+  if (typeof cell === 'boolean') return cell ? 'yes' : '';
+  return typeof cell === 'number' ? number(cell) : (cell ?? '');
+}
+
+export function table<Row extends Flat<Row>>(spec: Captioned<Row> & { columns: Column<Row>[] }): Html {
+  const isNumeric = spec.columns.map(({ of }) => spec.rows.some((row) => typeof row[of] === 'number'));
+  const heads = spec.columns.map(
+    ({ head }, i) => html`<th ${isNumeric[i] && trusted('class="number"')}><button>${head}</button></th>`,
+  );
+  const cells = (row: Row): Html[] =>
+    spec.columns.map(({ of, show }, i) => {
+      const content = show ? show(row) : shown(row[of]);
+      return isNumeric[i]
+        ? html`<td data-value="${String(row[of] ?? '')}">${content}</td>`
+        : html`<td>${content}</td>`;
+    });
+  return framed(
+    spec,
+    'table',
+    (rows) =>
+      html`<div class="scroll" tabindex="0">
+        <table>
+          <thead>
+            <tr>
+              ${heads}
+            </tr>
+          </thead>
+          <tbody>
+            ${rows.map(
+              (row) =>
+                html`<tr>
+                  ${cells(row)}
+                </tr>`,
+            )}
+          </tbody>
+        </table>
+      </div>`,
+  );
+}
+
+export const grid = (...figures: Part[]): Html => html`<div class="grid">${figures}</div>`;
+
+/** Dates and times stay on one line. */
+export const unbroken = (text: string): Html => html`<span class="unbroken">${text}</span>`;

@@ -1,0 +1,119 @@
+// The report's pieces. Each is named by all that it depends on, so one that is on disk is current.
+import { corpora } from '../corpora.js';
+import { digest } from '../io/digest.js';
+import type { FileStamp } from '../io/file.js';
+import { VERSION } from '../io/package.js';
+import type { Lake } from '../lake/lake.js';
+import { receiptFolders, receiptsIn } from '../lake/receipts.js';
+import { rejectsTable } from '../lake/rejects.js';
+import { isSampleLake } from '../lake/sample.js';
+import { filesOf } from '../lake/table.js';
+import { currentAnswers, inputsOf, storedAnswers } from './answers.js';
+import { DATABASE_VERSION } from './geolocate.js';
+import type { Subject } from './section.js';
+import { collectionsIn, SOURCE_TABLES } from './sources.js';
+import { sum } from './words.js';
+
+/** Raise it when the same lake would give another page. */
+const REPORT_VERSION = 1;
+const UNIT_BYTES = 16 << 20;
+/** About as many as fit. Drawing more would be wasted. */
+const MOST_DRAWN = { wiki: 10, so: 40, hn: 1 };
+
+export interface ReportOptions {
+  wiki?: string[];
+  site?: string[];
+}
+
+type Work =
+  | { kind: 'sources'; table: string; inputs: FileStamp[] }
+  | { kind: 'addresses'; inputs: FileStamp[] }
+  | { kind: 'section'; subject: Subject; isDrawn: boolean; addresses: string[] };
+
+export type Piece = Work & { key: string; label: string };
+export type SectionPiece = Piece & { kind: 'section' };
+
+/** A wiki's section waits for its addresses, so it is in the second step. */
+export type Steps = [Piece[], Piece[]];
+
+function inUnits(files: FileStamp[]): FileStamp[][] {
+  const units: FileStamp[][] = [];
+  let room = 0;
+  for (const file of files) {
+    if (units.length === 0 || file.size > room) {
+      units.push([]);
+      room = UNIT_BYTES;
+    }
+    units.at(-1)!.push(file);
+    room -= file.size;
+  }
+  return units;
+}
+
+/** Those that were asked for, then the largest. */
+function subjectsOf(lake: Lake, source: Subject['source'], first: string[] = []): Omit<Subject, 'answers'>[] {
+  const { table } = corpora[source];
+  for (const name of first) corpora[source].collection(lake, { site: name, wiki: name });
+  const weight = ({ name, inputs }: Omit<Subject, 'answers'>): number =>
+    first.includes(name)
+      ? Number.MAX_SAFE_INTEGER - first.indexOf(name)
+      : sum(inputs.map((file) => file.size));
+  return collectionsIn(lake, table)
+    .map((name) => ({ source, name, inputs: inputsOf(lake, table, name) }))
+    .sort((a, b) => weight(b) - weight(a));
+}
+
+export function survey(lake: Lake, options: ReportOptions): Steps {
+  const piece = (label: string, work: Work, ...state: unknown[]): Piece => ({
+    ...work,
+    label,
+    key: digest(VERSION, REPORT_VERSION, DATABASE_VERSION, lake.id, isSampleLake(lake), work, state),
+  });
+  const steps: Steps = [[], []];
+  const receipts: Record<string, string> = {};
+  for (const { table } of SOURCE_TABLES) {
+    const inputs = inputsOf(lake, table);
+    if (inputs.length === 0) continue;
+    receipts[table.name] = digest(
+      receiptFolders(lake, table).map((folder) => receiptsIn(lake, table, folder)),
+    );
+    const rejects = filesOf(lake, rejectsTable, table.name);
+    steps[0].push(
+      piece(
+        `counting ${table.name}`,
+        { kind: 'sources', table: table.name, inputs },
+        receipts[table.name],
+        rejects,
+      ),
+    );
+  }
+
+  const stored = storedAnswers(lake);
+  for (const [source, first] of [
+    ['wiki', options.wiki],
+    ['so', options.site],
+    ['hn', []],
+  ] as const) {
+    for (const [place, found] of subjectsOf(lake, source, first && [...first]).entries()) {
+      const subject = { ...found, answers: currentAnswers(lake, stored, found) };
+      const addresses = inUnits(source === 'wiki' ? subject.inputs : []).map((inputs, i, { length }) =>
+        piece(`placing addresses of ${subject.name}, ${i + 1} of ${length}`, { kind: 'addresses', inputs }),
+      );
+      const work: Work = {
+        kind: 'section',
+        subject,
+        isDrawn: place < MOST_DRAWN[source],
+        addresses: addresses.map(({ key }) => key),
+      };
+      // An empty stretch of Hacker News changes its coverage and none of its files.
+      const section = piece(
+        `drawing ${subject.name}`,
+        work,
+        source === 'hn' && receipts[corpora.hn.table.name],
+      );
+      steps[0].push(...addresses);
+      steps[source === 'wiki' ? 1 : 0].push(section);
+    }
+  }
+  return steps;
+}

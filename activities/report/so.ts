@@ -1,0 +1,136 @@
+import type { SoAnalyzeOptions, SoAnalyzeResult } from '../so/analyze.js';
+import { answersOf, type Answer } from './answers.js';
+import { bars } from './bars.js';
+import { command } from './commands.js';
+import { chart, grid, table } from './figure.js';
+import { html, type Part } from './html.js';
+import { joined, lacking, named, type Section, type SectionJob } from './section.js';
+import { termsSection } from './terms.js';
+import { number, plural, span } from './words.js';
+
+const [IN_CHART, IN_TABLE] = [10, 100];
+const KNOWN_SITE =
+  /^(?:[a-z\d]+\.)*(?:(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com|mathoverflow\.net)$/;
+
+type Rankings = Answer<SoAnalyzeResult, SoAnalyzeOptions>;
+
+const linked = (site: string, path: string, text: string): Part =>
+  KNOWN_SITE.test(site) ? html`<a href="https://${site}/${path}">${text}</a>` : text;
+
+const nameOf = (id: number | string, displayName?: string | null): string => displayName ?? `user ${id}`;
+
+const user = (site: string, id: number | string, displayName?: string | null): Part =>
+  linked(site, `users/${id}`, nameOf(id, displayName));
+
+/** An answer has no title of its own. */
+async function questionsOf({ sql, rows }: SectionJob, answers: number[]): Promise<Map<number, string>> {
+  if (answers.length === 0) return new Map();
+  const found = await sql.all<{ id: number; title: string | null }>(`
+    SELECT answer.id, title FROM (SELECT id, parent_id FROM ${rows} WHERE id IN (${answers.join(', ')})) AS answer
+    LEFT JOIN (SELECT id, title FROM ${rows}) AS question ON question.id = answer.parent_id WHERE answer.parent_id IS NOT NULL`);
+  return new Map(found.map(({ id, title }) => [id, title === null ? `Answer ${id}` : `Answer to: ${title}`]));
+}
+
+/** The terms of all current analyses that cover the same posts. */
+function mentionsOf([first, ...others]: Rankings[]): SoAnalyzeResult['mentions'][] {
+  const scope = ({ options }: Rankings): string => [options.postType, options.from, options.until].join();
+  const alike = [first!, ...others.filter((other) => scope(other) === scope(first!))];
+  return [...new Map(alike.map(({ result: { mentions } }) => [mentions.term, mentions])).values()].slice(
+    0,
+    5,
+  );
+}
+
+async function rankingsSection(job: SectionJob): Promise<Section> {
+  const { name: site } = job;
+  const answers = answersOf<SoAnalyzeResult, SoAnalyzeOptions>(job.lake, job.answers.soAnalyze);
+  if (!answers[0]) return lacking('Top posts and users', command('soAnalyze', { site }));
+  const { topPosts, topUsers, mentions, population } = answers[0].result;
+  const noun = answers[0].options.postType === 'all' ? 'post' : answers[0].options.postType;
+  const top = topPosts.slice(0, IN_TABLE);
+  const questions = await questionsOf(
+    job,
+    top.filter((post) => post.title === null).map((post) => post.id),
+  );
+  const posts = top.map((post) => ({
+    id: post.id,
+    title: post.title ?? questions.get(post.id) ?? `Post ${post.id}`,
+    score: post.score,
+    owner_user_id: post.ownerUserId,
+    owner: nameOf(post.ownerUserId, post.displayName),
+  }));
+  const users = topUsers.slice(0, IN_TABLE).map((each) => ({
+    owner_user_id: each.ownerUserId,
+    user: nameOf(each.ownerUserId, each.displayName),
+    total_score: each.totalScore,
+  }));
+  const cut = topPosts.length > IN_TABLE ? ` The first ${IN_TABLE} are shown.` : '';
+
+  const body = html`<p>
+      Covers ${plural(population.rows, noun)} by ${plural(population.users, 'user')},
+      ${span(population.first, population.last)}. Deleted posts, and those with no owner or score, are left
+      out.
+    </p>
+    <h4>Top posts and users</h4>
+    ${table({
+      name: 'top-posts',
+      title: `Top ${noun}s`,
+      method: `By score. Ties go to the lower id.${cut}`,
+      rows: posts,
+      columns: [
+        {
+          head: 'Post',
+          of: 'title',
+          show: ({ id, title }) => linked(site, `${questions.has(id) ? 'a' : 'q'}/${id}`, title),
+        },
+        { head: 'By', of: 'owner', show: (post) => user(site, post.owner_user_id, post.owner) },
+        { head: 'Score', of: 'score' },
+      ],
+    })}
+    ${grid(
+      chart({
+        name: 'top-users',
+        title: 'Top users',
+        method: html`The sum of the scores of each user's ${noun}s.
+        ${KNOWN_SITE.test(site) && html`Profiles: ${users.slice(0, IN_CHART).map((each, i) => [i > 0 && ', ', user(site, each.owner_user_id, each.user)])}.`}`,
+        rows: users,
+        draw: (rows, width) =>
+          bars(
+            rows.slice(0, IN_CHART).map((row) => ({ label: row.user, value: row.total_score })),
+            width,
+            { x: 'Total score', y: 'User' },
+          ),
+      }),
+      chart({
+        name: 'term-users',
+        title: 'Users who wrote the term',
+        method: 'In a title, body or tag: as a whole word in any case, or as a case-sensitive substring.',
+        rows: mentionsOf(answers).flatMap(({ term, users, usersBySubstring }) => [
+          { term, match: 'word', users },
+          { term, match: 'substring', users: usersBySubstring },
+        ]),
+        draw: (rows, width) =>
+          bars(
+            rows.map((row) => ({ label: `${row.term} (${row.match})`, value: row.users })),
+            width,
+            { x: 'Users', y: 'Term' },
+          ),
+      }),
+    )}`;
+  const [post, first] = [posts[0], users[0]];
+  return {
+    findings: [
+      post &&
+        first &&
+        html`The top ${noun}, ${named(post.title)}, scores <b>${number(post.score)}</b>. The top user,
+          ${named(first.user)}, has a total score of <b>${number(first.total_score)}</b>.`,
+      html`<b>${number(mentions.users)}</b> of ${plural(population.users, 'user')} wrote the word
+        ${named(mentions.term)}.`,
+    ],
+    body,
+    missing: [],
+  };
+}
+
+export const siteSection = async (job: SectionJob): Promise<Section> =>
+  joined(await rankingsSection(job), await termsSection(job, (key, name) => user(job.name, key, name)));

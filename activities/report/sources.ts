@@ -1,0 +1,98 @@
+// What a table holds of each site or wiki, and the commands that loaded it.
+import { basename } from 'node:path';
+import { collectionsOf } from '../analysis/collection.js';
+import { itemsTable, usersTable as profilesTable } from '../hn/table.js';
+import type { PlannedFile } from '../ingest/input.js';
+import type { Sql } from '../lake/duckdb.js';
+import type { Lake } from '../lake/lake.js';
+import { rowsOf } from '../lake/query.js';
+import { readReceipt, receiptFolders, receiptsIn } from '../lake/receipts.js';
+import { rejectsTable } from '../lake/rejects.js';
+import { literal } from '../lake/sql.js';
+import { filesOf, type MergedTable, type Table } from '../lake/table.js';
+import { postsTable, usersTable } from '../so/table.js';
+import { revisionsTable } from '../wiki/table.js';
+import { command } from './commands.js';
+import { sum } from './words.js';
+
+const INPUTS_LISTED = 20;
+
+export const HN = 'news.ycombinator.com';
+
+export const SOURCE_TABLES: { table: MergedTable; time: string; loadedBy?: string }[] = [
+  { table: revisionsTable, time: '"timestamp"', loadedBy: 'wikiParse' },
+  { table: postsTable, time: 'creation_date', loadedBy: 'soEtl' },
+  { table: usersTable, time: 'creation_date', loadedBy: 'soEtl' },
+  { table: itemsTable, time: 'epoch_ms(created_at_i * 1000)' },
+  { table: profilesTable, time: 'NULL::TIMESTAMP' },
+];
+
+export interface SourceRow {
+  table: string;
+  collection: string;
+  rows: number;
+  rejects: number;
+  first: string | null;
+  last: string | null;
+}
+
+export interface Sources {
+  rows: SourceRow[];
+  commands: { collection: string; command: string }[];
+}
+
+export const collectionsIn = (lake: Lake, table: Table): string[] =>
+  table.collection ? collectionsOf(lake, table) : filesOf(lake, table).length > 0 ? [HN] : [];
+
+/** Only a file's name is shown. A download's has no query. */
+function loadCommands(
+  table: MergedTable,
+  workflow: string,
+  collection: string,
+  inputs: PlannedFile[],
+): string[] {
+  const names = [...new Set(inputs.map((input) => basename(input.path)))].sort();
+  const layouts = inputs.map((input) => input.layout as { links?: boolean; dateOrder?: string });
+  const orders = new Set(layouts.flatMap((layout) => layout.dateOrder ?? []));
+  const load = command(workflow, {
+    input: names.slice(0, INPUTS_LISTED),
+    [table.collection!]: collection,
+    links: layouts.some((layout) => layout.links),
+    dateOrder: orders.size === 1 && [...orders],
+  });
+  if (names.length === 0) return [];
+  return [names.length > INPUTS_LISTED ? `${load}  # and ${names.length - INPUTS_LISTED} more files` : load];
+}
+
+export async function sourcesOf(lake: Lake, sql: Sql, tableName: string): Promise<Sources> {
+  const { table, time, loadedBy } = SOURCE_TABLES.find((each) => each.table.name === tableName)!;
+  // A run that failed before its first unit has registered its inputs too.
+  const inputs = (loadedBy ? receiptFolders(lake, table) : [])
+    .filter((id) => receiptsIn(lake, table, id).length > 1)
+    .flatMap((id) => readReceipt<PlannedFile>(lake, table, `${id}/input`) ?? []);
+  const rejects = await sql.all<{ id: string; count: number }>(
+    `SELECT input_id AS id, count(*) AS count FROM ${rowsOf(lake, rejectsTable)}
+     WHERE table_name = ${literal(table.name)} GROUP BY id`,
+  );
+  const sources: Sources = { rows: [], commands: [] };
+  for (const collection of collectionsIn(lake, table)) {
+    const own = inputs.filter((input) => input.layout.collection === collection);
+    const ownIds = new Set(own.map((input) => input.id));
+    const [held] = await sql.all<Pick<SourceRow, 'rows' | 'first' | 'last'>>(
+      `SELECT count(*) AS rows, min(${time})::DATE AS first, max(${time})::DATE AS last
+       FROM ${rowsOf(lake, table, table.collection && collection)}`,
+    );
+    const rejected = rejects.filter(({ id }) => !table.collection || ownIds.has(id));
+    sources.rows.push({
+      table: table.name,
+      collection,
+      ...held!,
+      rejects: sum(rejected.map(({ count }) => count)),
+    });
+    if (loadedBy)
+      sources.commands.push(
+        ...loadCommands(table, loadedBy, collection, own).map((command) => ({ collection, command })),
+      );
+  }
+  return sources;
+}

@@ -1,0 +1,11 @@
+import type { Table } from '../lake/table.js';
+
+/** Derived: each report replaces the folder of each wiki. A null country holds the edits that could not be placed. */
+export const countriesTable: Table = {
+  name: 'wiki/countries',
+  collection: 'wiki',
+  columns: { edits_of: 'text', country_code: 'text', country: 'text', edits: 'integer' },
+};
+
+/** The report's path in the lake. */
+export const REPORT_FILE = 'report.html';

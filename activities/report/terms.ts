@@ -1,0 +1,84 @@
+// Each top user's TF-IDF terms, for any source.
+import { corpora } from '../corpora.js';
+import { isAmong } from '../lake/sql.js';
+import type { Settings } from '../text/tfidf-phases.js';
+import type { TfidfResult } from '../text/tfidf.js';
+import { answersOf } from './answers.js';
+import { bars } from './bars.js';
+import { tfidfCommand } from './commands.js';
+import { chart } from './figure.js';
+import { html, type Part } from './html.js';
+import { lacking, type Section, type SectionJob } from './section.js';
+import { plural, span } from './words.js';
+
+const [USERS, TERMS] = [12, 10];
+/** Terms end at colons, so an IPv6 address in an edit comment arrives in pieces like this. */
+const IPV6_PIECE = /^(?=.*\d)[\da-f]{2,4}$/;
+
+const FORMULAS = { classic: 'Classic TF-IDF', sklearn: 'TF-IDF as in scikit-learn' };
+
+export async function termsSection(
+  { lake, sql, mask, source, name, rows, answers }: SectionJob,
+  userOf: (key: string, displayName?: string) => Part = (key) => key,
+): Promise<Section> {
+  const [answer] = answersOf<TfidfResult, Settings>(lake, answers.tfidf?.slice(0, 1));
+  const heading = html`<h4>What the top users write about</h4>`;
+  // No pipeline weighs the terms of other sources unasked, so their absence is no gap.
+  if (!answer && source !== 'so') {
+    const body = html`<p class="method">
+      To add the top users' terms: <code>${tfidfCommand(source, name)}</code>
+    </p>`;
+    return { findings: [], body, missing: [] };
+  }
+  if (!answer) {
+    const { body, ...section } = lacking('Terms', tfidfCommand(source, name));
+    return { ...section, body: [heading, body] };
+  }
+  const { result, options, folder } = answer;
+  // An analysis of all users ranks none.
+  const users: { key: string; displayName?: string }[] =
+    options.topUsers === undefined
+      ? await sql.all(`
+          SELECT _user::VARCHAR AS key FROM (${corpora[source].select(rows, options)})
+          GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${USERS}`)
+      : result.documents.slice(0, USERS);
+  const keys = users.map(({ key }) => key);
+  const terms = await sql.all<{ key: string; term: string; score: number }>(
+    `SELECT key, term, score FROM ${folder.table('tfidf')} WHERE rank <= ${TERMS} AND ${isAmong('key', keys)} ORDER BY rank`,
+  );
+  const charts = users.map(({ key, displayName }, i) =>
+    chart({
+      name: `terms-${i + 1}`,
+      size: 'small',
+      title: userOf(mask.editor(key), displayName),
+      method: `${FORMULAS[options.weighting]}, ${plural(result.counts.documents, 'user')}.`,
+      rows: terms
+        .filter((row) => row.key === key)
+        .map(({ term, score }) => ({
+          user: mask.editor(key),
+          term: source === 'wiki' && IPV6_PIECE.test(term) ? mask.label(term) : term,
+          score,
+        })),
+      draw: (shown, width) =>
+        bars(
+          shown.map(({ term, score }) => ({ label: term, value: score })),
+          width,
+          { x: 'TF-IDF', y: 'Term', format: (score) => score.toPrecision(2) },
+        ),
+    }),
+  );
+  const { population } = result;
+  return {
+    findings: [],
+    missing: [],
+    body: html`${heading}
+      <p>
+        All that one user wrote is one document. A term scores high where that user writes it often and few
+        others do. The analysis covers ${plural(population.rows, population.noun)} by
+        ${plural(population.users, 'user')},
+        ${span(population.first, population.last)}${users.length < population.users && `; these are the top ${users.length}`}.
+        ${result.notes.join(' ')}
+      </p>
+      <div class="multiples">${charts}</div>`,
+  };
+}

@@ -1,0 +1,27 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ReportResult } from '../activities/report/stage.js';
+import type { EditWarsResult } from '../activities/wiki/wars/result.js';
+import { race } from './measure.js';
+import { round, workflowOn, type Benchmark } from './setup.js';
+import { historyLake } from './wars.js';
+
+export const report: Benchmark = async ({ seed, scale, rounds }) => {
+  const lake = await historyLake(seed, scale);
+  const { population } = JSON.parse((await workflowOn(lake, 'wikiEditWars')).stdout) as EditWarsResult;
+  const jobs = await race(rounds, {
+    'report, whole command': () => {
+      for (const kept of ['_work/report', '_analyses/countries'])
+        rmSync(join(lake, kept), { recursive: true, force: true });
+      return workflowOn(lake, 'report');
+    },
+    'again, on the unchanged lake': () => workflowOn(lake, 'report'),
+  });
+  return Object.entries(jobs).map(([job, { stdout, seconds, peakMb }]) => ({
+    job,
+    revisions: population.rows,
+    'file MB': round((JSON.parse(stdout) as ReportResult).bytes / 1e6, 2),
+    seconds: round(seconds),
+    'peak MB': round(peakMb, 0),
+  }));
+};
