@@ -32,8 +32,21 @@ function cellsOf(line: string, delimiter: string): string[] {
   return cells.slice(0, cells.findLastIndex((cell) => cell.trim() !== '') + 1);
 }
 
+/** `Page, Arizona` is an article, so a heading for titles is not enough. */
+function isHeadings(row: string[], at: number, rows: string[][]): boolean {
+  if (row.length < 2 || indexIn(row, TITLE_HEADING) < 0) return false;
+  if (indexIn(row, DAY_HEADING) >= 0) return true;
+  if (at > 0) return false;
+  // A title has a space after its comma, and a list of titles has no column of numbers or days.
+  const isFigure = (cell = ''): boolean => NUMBER.test(cell.trim()) || DATE.test(cell.trim());
+  return (
+    row.every((cell) => TITLE_HEADING.test(cell.trim()) || !cell.startsWith(' ')) ||
+    (rows.length > 1 && rows.slice(1).every((cells) => cells.length >= row.length && cells.some(isFigure)))
+  );
+}
+
 function withHeadings(rows: string[][], delimiter: string): Table | undefined {
-  const at = rows.findIndex((row) => row.length > 1 && indexIn(row, TITLE_HEADING) >= 0);
+  const at = rows.findIndex(isHeadings);
   const headings = rows[at];
   // Only a caption may stand above the headings.
   if (!headings || indexIn(headings, DATE) >= 0 || rows.slice(0, at).some((row) => indexIn(row, DATE) >= 0))

@@ -25,6 +25,24 @@ describe('a list of titles', () => {
       );
   });
 
+  it('takes no title for headings', () => {
+    for (const titles of [
+      ['DNA', 'Page, Arizona', 'Paris, Texas'],
+      ['Page, Arizona', 'Paris, Texas'],
+      ['Page, Arizona', 'DNA'],
+      ['Page, Arizona'],
+    ])
+      assert.deepEqual(
+        parseTitles(titles.join('\n')),
+        titles.map((title) => ({ title })),
+      );
+  });
+
+  it('may be a table without days', () => {
+    for (const text of ['title,note\nDNA,long', 'Page, views\nDNA, 12', 'Group\tArticle\nx\tDNA'])
+      assert.deepEqual(parseTitles(text), [{ title: 'DNA' }], text);
+  });
+
   it('may be a table with a day for each', () => {
     for (const text of [
       '2005-12-26,Condom\n2007-01-02,Paris, Texas',
