@@ -6,7 +6,7 @@ import { digest } from '../io/digest.js';
 import { UserError } from '../io/errors.js';
 import { isUrl } from '../io/inputs.js';
 import { isVersioned, probe, Unreachable } from '../io/remote.js';
-import { download, downloadPath, type Download } from '../lake/downloads.js';
+import { download, downloadPath, variantOf, type Download } from '../lake/downloads.js';
 import { closeJob, jobStart, openJob } from '../lake/jobs.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { assertSameKind } from '../lake/sample.js';
@@ -17,6 +17,7 @@ const PREFIX = 'download-';
 
 async function currentVersion(
   url: string,
+  urls: string[],
   signal: AbortSignal,
   runStart: () => number | Promise<number>,
 ): Promise<Download> {
@@ -32,10 +33,10 @@ async function currentVersion(
       );
     });
   // Where versions cannot be told apart, each run downloads anew.
-  const version = isVersioned(remote)
-    ? digest(remote.size, remote.etag, remote.modified)
-    : digest(await runStart());
-  return { ...remote, version };
+  const marks = isVersioned(remote) ? [remote.size, remote.etag, remote.modified] : [await runStart()];
+  // The version is part of an input's identity, and two files at one path may have the same headers.
+  const variant = variantOf(url, urls);
+  return { ...remote, variant, version: digest(...marks, ...(variant ? [variant] : [])) };
 }
 
 /** Lets a stage of files take web addresses too. It downloads them into the lake first, and then reads the copies. */
@@ -54,7 +55,7 @@ export function withDownloads<Input extends { input: string[] }, Result, Cursor,
       if (urls.length === 0) return stage.plan(context, input);
       assertSameKind(lake, false);
       const all = await pLimit(2).map(urls, (url) =>
-        currentVersion(url, context.signal, () => openJob(lake, digest(url))),
+        currentVersion(url, urls, context.signal, () => openJob(lake, digest(url))),
       );
       const missing = all.filter((each) => !existsSync(downloadPath(lake, each)));
       if (missing.length > 0) {
@@ -65,17 +66,27 @@ export function withDownloads<Input extends { input: string[] }, Result, Cursor,
         ...input.input.filter((path) => !isUrl(path)),
         ...all.map((each) => downloadPath(lake, each)),
       ];
-      const plan = await stage.plan(context, { ...input, input: local });
-      if (!plan.isPrelude) for (const url of urls) await closeJob(lake, digest(url));
-      return plan;
+      const closeJobs = async (): Promise<void> => {
+        for (const url of urls) await closeJob(lake, digest(url));
+      };
+      try {
+        const plan = await stage.plan(context, { ...input, input: local });
+        if (!plan.isPrelude) await closeJobs();
+        return plan;
+      } catch (error) {
+        // The copy may be an error page, which an open job would keep. From a thread, only the error's name is left.
+        if ((error as Error).name === 'UserError') await closeJobs();
+        throw error;
+      }
     },
 
     async preview(lake, input) {
       const { signal } = new AbortController();
       const paths = input.input.filter((path) => !isUrl(path));
       const missing: Download[] = [];
-      for (const url of input.input.filter(isUrl)) {
-        const wanted = await currentVersion(url, signal, () => jobStart(lake, digest(url)));
+      const urls = [...new Set(input.input.filter(isUrl))];
+      for (const url of urls) {
+        const wanted = await currentVersion(url, urls, signal, () => jobStart(lake, digest(url)));
         if (existsSync(downloadPath(lake, wanted))) paths.push(downloadPath(lake, wanted));
         else missing.push(wanted);
       }

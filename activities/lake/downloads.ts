@@ -10,13 +10,39 @@ import { bytesOf } from './staging.js';
 export interface Download extends Remote {
   /** Differs for each version of the file. */
   version: string;
+  /** Tells the file from others at the same path. A digest, since a query can hold a secret. */
+  variant?: string;
 }
 
-/** A signed address changes its query, and is still the same file. */
-const bare = (url: string): string => url.replace(/[?#].*/, '');
-const folderOf = ({ url }: Remote): string => `_work/downloads/${digest(bare(url))}`;
+/** What S3, Google Cloud, CloudFront and Azure sign an address with, and bearer tokens. */
+const SIGNATURE =
+  /^(x-(amz|goog)-.*|signature|expires|policy|key-pair-id|awsaccesskeyid|googleaccessid|(access_)?token|sig)$/i;
+/** These short names are part of a signature only beside Azure's `sig`. */
+const AZURE_SIGNATURE = /^(s[teprvsi]|spr|sip|srt|sk(oid|tid|[tesv]))$/;
 
-/** Where a file came from, if it is a download. */
+const bare = (url: string): string => url.replace(/[?#].*/, '');
+const folderOf = ({ url, variant = '' }: Download): string =>
+  `_work/downloads/${digest(bare(url) + variant)}`;
+
+/** An address that is signed anew is still the same file. The rest of its query may choose the file. */
+function signedVariant(url: string): string | undefined {
+  const query = new URL(url).searchParams;
+  const rest = [...query].filter(
+    ([name]) => !SIGNATURE.test(name) && !(query.has('sig') && AZURE_SIGNATURE.test(name)),
+  );
+  return rest.length > 0 ? digest(rest) : undefined;
+}
+
+/** Where two of a run's addresses differ only in what looks like a signature, that may choose the file too. */
+export function variantOf(url: string, urls: string[]): string | undefined {
+  const variant = signedVariant(url);
+  const hasTwin = urls.some(
+    (other) => other !== url && bare(other) === bare(url) && signedVariant(other) === variant,
+  );
+  return hasTwin ? digest(url) : variant;
+}
+
+/** Where a file came from, if it is a download that its address gives without the query. */
 export const addressOf = (lake: Lake, path: string): string | undefined =>
   path.startsWith(lake.path('_work', 'downloads')) ? readJson(join(dirname(path), '.address')) : undefined;
 
@@ -62,6 +88,7 @@ export async function download(
   } finally {
     await file.close();
   }
-  await writeJson(join(dirname(path), '.address'), bare(wanted.url));
+  // Without its query, the address would give another file.
+  if (!wanted.variant) await writeJson(join(dirname(path), '.address'), bare(wanted.url));
   await rename(partial, path);
 }

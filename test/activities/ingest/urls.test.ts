@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { gzipSync } from 'node:zlib';
 import { soEtl } from '../../../activities/so/etl.js';
+import { addressOf } from '../../../activities/lake/downloads.js';
 import { assertFails, jsonOf, useCli } from '../../support/cli.js';
 import { retrying, useOwnState } from '../../support/hn.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
@@ -25,7 +26,7 @@ describe('web addresses as inputs', () => {
     const seen = { ranges: [], open: 0, mostOpen: 0 };
     const handle = (request, response) => {
       seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
-      const { body, etag, hasRanges = true, status, location } = file;
+      const { body, etag, hasRanges = true, status, location } = file.at?.(request.url) ?? file;
       const [, from, to] = /(\d+)-(\d*)/.exec(request.headers.range);
       const part = hasRanges ? body.subarray(Number(from), to ? Number(to) + 1 : undefined) : body;
       const range = `bytes ${from}-${Number(from) + part.length - 1}/${body.length}`;
@@ -65,6 +66,41 @@ describe('web addresses as inputs', () => {
     assert.equal(seen.ranges.length, 3);
     rmSync(lake.path('_work/downloads'), { recursive: true });
     assert.deepEqual((await load(lake, address)).units, { total: 1, reused: 1 });
+  });
+
+  for (const [name, etag] of [
+    ['id', '"1"'],
+    ['id', undefined],
+    ['token', '"1"'],
+  ]) {
+    it(`loads each file that ?${name}= chooses, ${etag ? 'with' : 'without'} an ETag`, async () => {
+      const at = (path) => ({ body: Buffer.from(csv('Id,Title', [path.at(-1), 'a'])), etag });
+      const { url } = await host({ at });
+      const lake = temp.lake();
+      const { written } = await load(lake, `${url}/get.csv?${name}=1`, `${url}/get.csv?${name}=2`);
+      assert.equal(written, 2);
+    });
+  }
+
+  it('knows a chosen file that is signed anew, and keeps no address that gives another', async () => {
+    const { url, seen } = await host({ body: posts('a', 5), etag: '"1"' });
+    const lake = temp.lake();
+    for (const signature of ['X-Amz-Date=1&X-Amz-Signature=a', 'se=2&sig=b'])
+      await load(lake, `${url}/get.csv?id=1&${signature}`);
+    assert.equal(seen.ranges.length, 1);
+    const copy = readdirSync(lake.path('_work/downloads'), { recursive: true }).find((path) =>
+      path.endsWith('get.csv'),
+    );
+    assert.equal(addressOf(lake, lake.path('_work/downloads', copy)), undefined);
+  });
+
+  it('downloads again after an error page from a server without versions', async () => {
+    const file = { body: Buffer.from('<html><body>Try later</body></html>'), hasRanges: false };
+    const { url } = await host(file);
+    const lake = temp.lake();
+    await assert.rejects(load(lake, `${url}/posts.csv`), { name: 'UserError' });
+    file.body = posts('a', 5);
+    assert.equal((await load(lake, `${url}/posts.csv`)).written, 5);
   });
 
   it('never joins two versions of a file', async () => {
