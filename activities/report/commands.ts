@@ -7,7 +7,7 @@ import type { Answer } from './answers.js';
 import { html, masked, type Html } from './html.js';
 import { plural, sum } from './words.js';
 
-const LISTED = 100;
+export const ENTRIES_LISTED = 100;
 /** Their flags take a file, whose content the manifest holds. */
 const FILE_OPTIONS = ['outliers', 'control', 'botList', 'stopWords'];
 
@@ -59,8 +59,8 @@ export function manifestOf({ analysis, version, threadmill, options, inputs, tab
     // Masked before JSON's escapes can run into an address.
     const shorten = (_: string, value: unknown): unknown => {
       if (typeof value === 'string') return mask.text(value);
-      return Array.isArray(value) && value.length > LISTED
-        ? [...(value as unknown[]).slice(0, LISTED), `and ${value.length - LISTED} more`]
+      return Array.isArray(value) && value.length > ENTRIES_LISTED
+        ? [...(value as unknown[]).slice(0, ENTRIES_LISTED), `and ${value.length - ENTRIES_LISTED} more`]
         : value;
     };
     const lines = Object.entries(manifest).map(

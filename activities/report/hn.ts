@@ -22,14 +22,15 @@ function rangeOfMonth(month: string): TimeRange {
   return { from: +start / 1000, to: start.setUTCMonth(start.getUTCMonth() + 1) / 1000 - 1 };
 }
 
-function coverageIn(month: string, coverage: Coverage[]): Month['coverage'] {
+export function coverageIn(month: string, coverage: Coverage[]): Month['coverage'] {
   const range = rangeOfMonth(month);
   const fetched = coverage.flatMap(({ ranges }) => ranges);
   if (!fetched.some((each) => overlaps(each, range))) return 'none';
   const hasGap = coverage.some(({ gaps }) =>
     gaps.some(({ second }) => overlaps(range, { from: second, to: second })),
   );
-  return hasGap || secondsIn(subtract([range], fetched)) > 0 ? 'part' : 'whole';
+  const settled = coverage.flatMap(({ ranges, notFinal }) => subtract(ranges, notFinal));
+  return hasGap || secondsIn(subtract([range], settled)) > 0 ? 'part' : 'whole';
 }
 
 async function monthsOf({ sql, rows }: SectionJob, coverage: Coverage[]): Promise<Month[]> {
@@ -110,8 +111,8 @@ export async function hnSection(job: SectionJob): Promise<Section> {
   const body = html`<p>
       ${
         incomplete > 0
-          ? html`Coverage has gaps in ${number(incomplete)} of ${plural(months.length, 'month')};
-              <code>npx threadmill status</code> lists them.`
+          ? html`Coverage has gaps in ${number(incomplete)} of ${plural(months.length, 'month')}.
+              <code>npx threadmill status</code> lists the times that were fetched.`
           : 'Every month shown was fetched whole.'
       }
       ${expected > 0 && `The API omits dead and deleted items: ${percent(absent / expected)} of the ids in the fetched times are absent.`}
@@ -120,7 +121,8 @@ export async function hnSection(job: SectionJob): Promise<Section> {
       name: 'items-a-month',
       size: 'wide',
       title: 'Items a month, by type',
-      method: 'By time of creation. A shaded month was not fetched whole, so its count is too low.',
+      method:
+        'By time of creation. A shaded month was not fetched whole, or was fetched before the index settled, so its count may be too low.',
       rows: months,
       draw: drawMonths,
     })}
@@ -173,7 +175,7 @@ export async function hnSection(job: SectionJob): Promise<Section> {
   const [story, domain] = [stories[0], domains[0]];
   const findings = [
     html`The lake holds <b>${plural(total('story'), 'story', 'stories')}</b> and
-      <b>${plural(total('comment'), 'comment')}</b> from
+      <b>${plural(total('comment'), 'comment')}</b> over a span of
       ${plural(months.length, 'month')}${incomplete > 0 && `, ${number(incomplete)} of them with gaps`}.`,
     story &&
       html`The top story, ${named(story.title ?? `item ${story.id}`)}, has

@@ -47,6 +47,15 @@ export class Mask {
     return isAnonymous ? this.label(name) : this.text(name);
   }
 
+  /** Terms end at dashes, so `dialup-12.foo.example.net` leaves `12.foo.example.net`, which is no known name. */
+  isPieceOfHost(term: string): boolean {
+    if (!term.includes('.')) return false;
+    for (const name of this.names)
+      if (name.includes(term) && name.split('-').some((piece) => `.${piece}`.endsWith(`.${term}`)))
+        return true;
+    return false;
+  }
+
   text(text: string): string {
     const label = (address: string): string => this.label(address);
     return text

@@ -1,4 +1,4 @@
-import { command } from './commands.js';
+import { command, ENTRIES_LISTED } from './commands.js';
 import type { Drawn } from './draw.js';
 import { table, unbroken } from './figure.js';
 import { html, trusted, type Html, type Part } from './html.js';
@@ -87,8 +87,9 @@ export function overview(contents: Contents, titleOf: (source: Subject['source']
     <details>
       <summary>Commands that reproduce this report</summary>
       <p>
-        Give each the same <code>--data-path</code>. Inputs are named without their folders, and the manifests
-        hold the lists that flags read from files.
+        Give each the same <code>--data-path</code>. Inputs are named without their folders. The manifests
+        below show the first ${ENTRIES_LISTED} entries of each list that a flag read from a file; those in the
+        lake hold all.
       </p>
       <pre id="commands">${commandsOf(contents)}</pre>
     </details>

@@ -15,7 +15,7 @@ import { collectionsIn, SOURCE_TABLES } from './sources.js';
 import { sum } from './words.js';
 
 /** Raise it when the same lake would give another page. */
-const REPORT_VERSION = 1;
+const REPORT_VERSION = 2;
 const UNIT_BYTES = 16 << 20;
 /** About as many as fit. Drawing more would be wasted. */
 const MOST_DRAWN = { wiki: 10, so: 40, hn: 1 };
@@ -105,11 +105,13 @@ export function survey(lake: Lake, options: ReportOptions): Steps {
         isDrawn: place < MOST_DRAWN[source],
         addresses: addresses.map(({ key }) => key),
       };
+      const { users } = corpora[source];
       // An empty stretch of Hacker News changes its coverage and none of its files.
       const section = piece(
         `drawing ${subject.name}`,
         work,
         source === 'hn' && receipts[corpora.hn.table.name],
+        users && inputsOf(lake, users, subject.name),
       );
       steps[0].push(...addresses);
       steps[source === 'wiki' ? 1 : 0].push(section);

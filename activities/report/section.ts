@@ -1,8 +1,9 @@
 import type { FileStamp } from '../io/file.js';
 import type { Sql } from '../lake/duckdb.js';
 import type { Lake } from '../lake/lake.js';
-import { html, type Html, type Part } from './html.js';
+import { html, masked, type Html, type Part } from './html.js';
 import type { Mask } from './mask.js';
+import { clip } from './words.js';
 
 /** One wiki, one site, or Hacker News, as a plan saw it. */
 export interface Subject {
@@ -51,4 +52,5 @@ export const joined = (...sections: Section[]): Section => ({
   missing: sections.flatMap((section) => section.missing),
 });
 
-export const named = (text: string): Html => html`<bdi class="name">${text}</bdi>`;
+export const named = (text: string): Html =>
+  html`<bdi class="name">${masked((mask) => clip(mask.text(text)))}</bdi>`;

@@ -1,5 +1,6 @@
 // Each top user's TF-IDF terms, for any source.
 import { corpora } from '../corpora.js';
+import { rowsOf } from '../lake/query.js';
 import { isAmong } from '../lake/sql.js';
 import type { Settings } from '../text/tfidf-phases.js';
 import type { TfidfResult } from '../text/tfidf.js';
@@ -43,6 +44,13 @@ export async function termsSection(
           GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${USERS}`)
       : result.documents.slice(0, USERS);
   const keys = users.map(({ key }) => key);
+  const usersTable = corpora[source].users;
+  if (usersTable && options.topUsers === undefined) {
+    const names = await sql.all<{ key: string; name: string }>(`
+      SELECT id::VARCHAR AS key, display_name AS name FROM ${rowsOf(lake, usersTable, name)}
+      WHERE name IS NOT NULL AND ${isAmong('key', keys)}`);
+    for (const user of users) user.displayName = names.find(({ key }) => key === user.key)?.name;
+  }
   const terms = await sql.all<{ key: string; term: string; score: number }>(
     `SELECT key, term, score FROM ${folder.table('tfidf')} WHERE rank <= ${TERMS} AND ${isAmong('key', keys)} ORDER BY rank`,
   );
@@ -56,7 +64,10 @@ export async function termsSection(
         .filter((row) => row.key === key)
         .map(({ term, score }) => ({
           user: mask.editor(key),
-          term: source === 'wiki' && IPV6_PIECE.test(term) ? mask.label(term) : term,
+          term:
+            source === 'wiki' && (IPV6_PIECE.test(term) || mask.isPieceOfHost(term))
+              ? mask.label(term)
+              : term,
           score,
         })),
       draw: (shown, width) =>

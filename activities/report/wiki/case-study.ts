@@ -107,7 +107,7 @@ async function revertsChart({ sql, mask }: SectionJob, wars: Wars, pageId: numbe
     name: `page-${pageId}-reverts`,
     title: `Who reverted whom${estimated(wars)}`,
     method:
-      'The most frequent pairs in the whole history. A revert restores an earlier text; self-reverts are left out.',
+      'The most frequent pairs in the period covered. A revert restores an earlier text; self-reverts are left out.',
     rows: withEstimate(
       wars,
       pairs.map(({ one, other, ...pair }) => ({ reverter: nameOf(one), reverted: nameOf(other), ...pair })),

@@ -89,7 +89,7 @@ const daysTable = (wars: Wars, days: Member[]): Html =>
   table({
     name: 'groups',
     title: 'Both groups, day by day',
-    method: `Bickering: editors ÷ edits is at most ${wars.options.maxRatio}, and editors go back and forth. Vandalism: a comment says so. Click a heading to sort.`,
+    method: `Bickering: editors ÷ edits is at most ${wars.options.maxRatio}, and editors go back and forth. Vandalism: a comment mentions it. Click a heading to sort.`,
     rows: withEstimate(
       wars,
       days
@@ -119,20 +119,21 @@ const daysTable = (wars: Wars, days: Member[]): Html =>
       { head: 'Editors', of: 'editors' },
       { head: 'Editors ÷ edits', of: 'ratio', show: ({ ratio }) => ratio.toFixed(2) },
       { head: `Reverts${estimated(wars)}`, of: 'revert_share', show: (day) => percent(day.revert_share) },
-      { head: 'Bickering', of: 'bickering' },
+      { head: `Bickering${estimated(wars)}`, of: 'bickering' },
       { head: 'Vandalism', of: 'vandalism' },
     ],
   });
 
-function findingsOf({ result: { outliers, control, comparison } }: Wars): Part[] {
+function findingsOf(wars: Wars): Part[] {
+  const { outliers, control, comparison } = wars.result;
   const flagged = (days: Day[], flag: 'bickering' | 'vandalism'): number =>
     days.filter((day) => day[flag]).length;
   const [plain, matched] = [testOf(comparison.control, 'ratio'), testOf(comparison.matched, 'ratio')];
   return [
     outliers.length > 0 &&
       html`Of ${plural(outliers.length, 'outlier day')},
-        <b>${flagged(outliers, 'bickering')} had bickering</b> and ${flagged(outliers, 'vandalism')} had
-        vandalism.
+        <b>${flagged(outliers, 'bickering')} had bickering</b>${estimated(wars)} and
+        ${flagged(outliers, 'vandalism')} had a comment that mentions vandalism.
         ${control.length > 0 && `Of ${plural(control.length, 'control day')}, ${flagged(control, 'bickering')} and ${flagged(control, 'vandalism')} did.`}`,
     plain &&
       html`The median of editors ÷ edits is <b>${plain.outlierMedian.toFixed(2)}</b> on outlier days and

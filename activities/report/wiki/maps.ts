@@ -39,7 +39,7 @@ function ranking(of: string, title: string, rows: CountryRow[]): Html {
       bars(
         shown.map((row) => ({ label: row.country!, value: row.edits })),
         width,
-        { x: 'Anonymous edits', y: 'Country' },
+        { x: 'Anonymous edits (source: DB-IP)', y: 'Country' },
       ),
   });
 }

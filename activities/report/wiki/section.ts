@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { answersOf } from '../answers.js';
 import { bars } from '../bars.js';
 import { command } from '../commands.js';
@@ -75,11 +76,13 @@ function rankingsSection(wars: Wars): Section {
   return { findings, body, missing: [] };
 }
 
-/** Each --article of any current analysis, then the top wars: by M, or else the outlier days with bickering. */
+/** Each --article of the analyses like the latest, then the top wars: by M, or else the outlier days with bickering. */
 async function casesSection(job: SectionJob, all: Wars[]): Promise<Section> {
   const [latest] = all as [Wars];
   const cases = new Map<number, Wars>();
-  for (const wars of all)
+  // Under other options, an article's figures would contradict the rankings.
+  const scope = ({ options }: Wars): object => ({ ...options, article: [] });
+  for (const wars of all.filter((each) => isDeepStrictEqual(scope(each), scope(latest))))
     for (const { pageId } of wars.result.caseStudies) if (!cases.has(pageId)) cases.set(pageId, wars);
   const leftOut = [...cases.keys()].slice(MOST_ARTICLES);
   for (const pageId of leftOut) cases.delete(pageId);

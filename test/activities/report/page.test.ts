@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'csv-parse/sync';
+import { coverageIn } from '../../../activities/report/hn.js';
 import { Mask } from '../../../activities/report/mask.js';
 import { plannedArticles, plannedRecords } from '../../../data/synthetic/busy-days.js';
 import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
@@ -199,6 +200,13 @@ describe('the page of a lake with awkward text', () => {
     );
   });
 
+  it('does not call a month whole before the index has settled', () => {
+    const ranges = [{ from: at('2020-01-01T00:00:00'), to: at('2020-02-01T00:00:00') }];
+    const notFinal = [{ from: ranges[0].to - 60, to: ranges[0].to }];
+    assert.equal(coverageIn('2020-01', [{ ranges, notFinal: [], gaps: [] }]), 'whole');
+    assert.equal(coverageIn('2020-01', [{ ranges, notFinal, gaps: [] }]), 'part');
+  });
+
   it("labels SNAP's reverts as estimates, and credits its sources", () => {
     for (const name of ['most-controversial', 'page-1-reverts', 'distribution-revertShare']) {
       assert.match(report.document.querySelector(`[data-name="${name}"] svg`).textContent, /\(estimated\)/);
@@ -208,6 +216,8 @@ describe('the page of a lake with awkward text', () => {
       report.document.querySelector('a[href="https://db-ip.com"]').textContent,
       'IP Geolocation by DB-IP',
     );
+    assert.match(report.text, /had bickering<\/b> \(estimated\)[^]*Bickering \(estimated\)/);
+    assert.match(report.document.querySelector('[data-name="top-countries-all"] svg').textContent, /DB-IP/);
     assert.match(report.document.getElementById('so').textContent, /CC BY-SA/);
   });
 

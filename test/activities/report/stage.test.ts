@@ -76,12 +76,12 @@ describe('report', () => {
       await loadSite(lake, 'site', postsWith(30));
       await run(lake, 'soAnalyze');
       await run(lake, 'wikiEditWars', { minEdits: 5 });
-      await run(lake, 'wikiEditWars', { article: ['Quiet'] });
+      await run(lake, 'wikiEditWars', { minEdits: 5, article: ['Quiet'] });
       await run(lake, 'wikiEditWars', { minEdits: 5 });
       first = await reportOf(lake);
     });
 
-    it('shows the analysis that was last asked for, and the --article of any current one', () => {
+    it('shows the analysis that was last asked for, and the --article of one with the same options', () => {
       assert.match(first.text, /Each has at least 5 edits/);
       assert.ok(
         [...first.document.querySelectorAll('.case h5')].some((title) => title.textContent === 'Quiet'),
@@ -146,6 +146,49 @@ describe('report', () => {
          SELECT owner_user_id::VARCHAR FROM so_valid_posts GROUP BY owner_user_id ORDER BY sum(score) DESC, owner_user_id LIMIT 1) ORDER BY rank`,
     );
     assert.deepEqual((await reportOf(lake)).csv('so-site', 'terms-1'), expected);
+  });
+
+  it('names the users of a TF-IDF of all users once their names arrive', async () => {
+    const lake = temp.lake();
+    await loadSite(
+      lake,
+      'site',
+      postsWith(5, () => ({ OwnerUserId: '1' })),
+    );
+    await run(lake, 'tfidf', { all: true });
+    const title = async () =>
+      (await reportOf(lake)).document.querySelector('[data-name="terms-1"] b').textContent;
+    assert.equal(await title(), 'user 1');
+    const users = '<users>\n<row Id="1" DisplayName="Ann" />\n</users>\n';
+    await run(lake, 'soEtl', { input: [fileIn(temp.folder(), 'Users.xml', users)], site: 'site' });
+    assert.equal(await title(), 'Ann');
+  });
+
+  it('takes no case study from an analysis with other options', async () => {
+    const lake = temp.lake();
+    await loadWiki(lake, 'one', war(1, 'First', ['Ann', 'Bob']) + war(2, 'Quiet', ['Ann'], ['typo'], 2));
+    await run(lake, 'wikiEditWars', { article: ['Quiet'], until: '2006-01-20T00:10:00Z' });
+    await run(lake, 'wikiEditWars', { article: ['First'] });
+    const titles = [...(await reportOf(lake)).document.querySelectorAll('.case h5')];
+    assert.deepEqual(
+      titles.map((title) => title.textContent),
+      ['First'],
+    );
+  });
+
+  it("hides the pieces of a host name among a wiki's terms, and clips a long title in the findings", async () => {
+    const lake = temp.lake();
+    const host = 'dialup-12.foo.example.net';
+    await loadWiki(
+      lake,
+      'one',
+      war(1, 'Long'.repeat(100), [`ip:${host}`, 'Ann'], ['typo', `rv ${host} node.js`]),
+    );
+    await run(lake, 'wikiEditWars');
+    await run(lake, 'tfidf', { source: 'wiki' });
+    const { text, document } = await reportOf(lake);
+    assert.ok(text.includes('node.js') && !text.includes('foo.example'));
+    assert.equal(document.querySelector('.findings .name').textContent.length, 300);
   });
 
   it('stays under 5 MB, names the wikis that did not fit, and puts first those asked for', async () => {
