@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { UserError } from '../activities/io/errors.js';
 import { Lake } from '../activities/lake/lake.js';
-import { closeRun, isOpen, listRuns, type RunRecord } from '../activities/lake/runs.js';
+import { closeRun, isLiveOnCluster, isOpen, listRuns, type RunRecord } from '../activities/lake/runs.js';
 import type { ClusterFlags } from '../worker/cluster.js';
+import { isSupervised } from '../worker/run-files.js';
 import { withCluster, withLake, type LakeFlags } from './options.js';
 import { withRunningServer } from './session.js';
 import { print } from './terminal.js';
@@ -24,12 +25,18 @@ export function addCancel(command: Command): void {
     .option('--all', 'stop every open run, or every one of that workflow')
     .action(async (wanted: string | undefined, flags: LakeFlags & ClusterFlags & { all?: boolean }) => {
       const lake = Lake.open(flags.dataPath);
-      const runs = chosenRuns(listRuns(lake).filter(isOpen), wanted, flags.all);
+      const isUp = await isSupervised(lake);
+      // A run goes on after a cancellation that did not reach its server.
+      const live = listRuns(lake).filter(
+        (run) => isOpen(run) || isLiveOnCluster(run) || (isUp && run.state === 'stopping'),
+      );
+      const runs = chosenRuns(live, wanted, flags.all);
       if (runs.length === 0) print('No run is open.');
-      for (const { id, cluster } of runs) {
+      for (const run of runs) {
+        const { id } = run;
         // Starting the server would wake the run, so with none up the lake keeps the request for it.
         await closeRun(lake, id, { state: 'stopping' });
-        await withRunningServer(lake, flags, cluster, async ({ client }) =>
+        await withRunningServer(lake, flags, run, async ({ client }) =>
           (await import('./workflow.js')).cancel(client, lake, id),
         );
         print(`Stopped ${id}. Finished units are kept, and the same command goes on from them.`);

@@ -78,7 +78,7 @@ function timingOf(command: Command, { every, cron, timeZone }: AddFlags): Timing
 async function change(lake: Lake, flags: Flags, schedule: Omit<ScheduleRecord, 'changedAt'>): Promise<void> {
   await saveSchedule(lake, schedule);
   const saved = listSchedules(lake).find(({ id }) => id === schedule.id)!;
-  await withRunningServer(lake, flags, schedule.cluster, async ({ client }) =>
+  await withRunningServer(lake, flags, schedule, async ({ client }) =>
     (await import('../worker/schedules.js')).syncSchedule(client, lake, saved),
   );
 }
@@ -86,7 +86,8 @@ async function change(lake: Lake, flags: Flags, schedule: Omit<ScheduleRecord, '
 async function add(name: WorkflowName, command: Command): Promise<void> {
   const flags = command.opts<AddFlags>();
   const input = inputFrom(command, inputs[name]);
-  const wanted = { name, input, ...timingOf(command, flags), cluster: configuredCluster(flags)?.address };
+  const { address: cluster, namespace } = configuredCluster(flags) ?? {};
+  const wanted = { name, input, ...timingOf(command, flags), cluster, namespace };
   if (flags.id !== undefined && !collectionName.safeParse(flags.id).success)
     command.error('error: --id: use letters and digits, with . _ or - between them');
   const dataPath = dataPathOf(command, input);
@@ -95,7 +96,7 @@ async function add(name: WorkflowName, command: Command): Promise<void> {
   // Adding the same schedule twice must not make it run twice.
   const known = schedulesOf(lake);
   const essence = (each: typeof wanted | ScheduleRecord): string =>
-    digest(each.name, each.input, describeTiming(each), each.cluster);
+    digest(each.name, each.input, describeTiming(each), each.cluster, each.namespace ?? namespace);
   const isTaken = (id: string): boolean =>
     known.some((other) => other.id === id && essence(other) !== essence(wanted));
   let id = flags.id ?? name;
@@ -123,10 +124,10 @@ function find(lake: Lake, id: string): ScheduleRecord {
 
 async function trigger(id: string, flags: Flags): Promise<void> {
   const lake = Lake.open(flags.dataPath);
-  const { cluster } = find(lake, id);
+  const schedule = find(lake, id);
   const wasRunning =
-    (cluster ?? (await isServed(lake))) &&
-    (await withRunningServer(lake, flags, cluster, async ({ client }) => {
+    (schedule.cluster ?? (await isServed(lake))) &&
+    (await withRunningServer(lake, flags, schedule, async ({ client }) => {
       const handle = (await import('../worker/schedules.js')).scheduleHandle(client, lake, id);
       const { runningActions } = (await handle.describe()).info;
       // The default would start a second run beside an open one.

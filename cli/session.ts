@@ -78,17 +78,17 @@ export async function openSession(
   return embeddedSession(attachment);
 }
 
-/** Uses the cluster at `address`, or else the lake's own server if that is up. It never starts one. */
+/** Uses the cluster and namespace of a run or schedule, or else the lake's own server if that is up. It never starts one. */
 export async function withRunningServer<T>(
   lake: Lake,
   flags: ClusterFlags,
-  address: string | undefined,
+  { cluster: address, namespace = flags.namespace }: { cluster?: string; namespace?: string },
   use: (session: Session) => Promise<T>,
 ): Promise<T | undefined> {
   const attachment = address ? undefined : await attachIfRunning(lake);
   if (!address && !attachment) return undefined;
   const session = await (attachment
     ? embeddedSession(attachment)
-    : clusterSession(configuredCluster({ ...flags, address })!));
+    : clusterSession(configuredCluster({ ...flags, address, namespace })!));
   return use(session).finally(() => session.leave());
 }

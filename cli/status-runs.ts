@@ -1,5 +1,5 @@
 import type { Lake } from '../activities/lake/lake.js';
-import { isOpen, listRuns, type RunRecord } from '../activities/lake/runs.js';
+import { isLiveOnCluster, isOpen, listRuns, type RunRecord } from '../activities/lake/runs.js';
 import type { ClusterFlags } from '../worker/cluster.js';
 import { describeProgress, number, shareOf } from '../workflows/describe.js';
 import { withRunningServer } from './session.js';
@@ -19,7 +19,7 @@ async function liveStatus(
   flags: ClusterFlags,
   run: RunRecord,
 ): Promise<Pick<RunStatus, 'state' | 'progress'>> {
-  const live = await withRunningServer(lake, flags, run.cluster, async (session) => {
+  const live = await withRunningServer(lake, flags, run, async (session) => {
     const [{ isRunning }, { momentsOf }] = await Promise.all([
       import('../worker/reconcile.js'),
       import('./watch.js'),
@@ -41,16 +41,17 @@ async function liveStatus(
 /** The open runs, then the latest results. The server is asked only if it is up. */
 export async function runsOf(lake: Lake, flags: ClusterFlags): Promise<RunStatus[]> {
   const all = listRuns(lake);
+  const mayRun = (run: RunRecord): boolean => isOpen(run) || isLiveOnCluster(run);
   const statuses: RunStatus[] = [];
   for (const run of [
-    ...all.filter(isOpen),
-    ...all.filter((each) => !isOpen(each)).slice(0, RESULTS_LISTED),
+    ...all.filter(mayRun),
+    ...all.filter((each) => !mayRun(each)).slice(0, RESULTS_LISTED),
   ]) {
     const { state } = run;
     // An unreachable cluster must not hide the rest.
     const unknown = { state: 'interrupted', progress: `${run.cluster} does not answer` } as const;
     const now =
-      state === 'open'
+      state === 'open' || isLiveOnCluster(run)
         ? await liveStatus(lake, flags, run).catch(() => unknown)
         : { state: state === 'stopping' ? ('stopped' as const) : state };
     statuses.push({ ...run, ...now });

@@ -74,7 +74,14 @@ export function createActivities(
       return body(...given);
     });
   const activities: Record<string, Activity> = {
-    openRun: activity(([run]) => openRun(lake, { ...(run as RunRecord), id: workflowId(), cluster })),
+    openRun: activity(([run]) =>
+      openRun(lake, {
+        ...(run as RunRecord),
+        id: workflowId(),
+        cluster,
+        namespace: cluster && Context.current().info.namespace,
+      }),
+    ),
     closeRun: ofRun(([ending]) => closeRun(lake, workflowId(), ending as RunRecord), true),
     prepareSample: ofRun(async () => (await import('./sample.js')).prepareSample(lake)),
     listCollections: ofRun(([source]) =>

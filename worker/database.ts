@@ -14,6 +14,13 @@ interface Maker {
   server?: string;
 }
 
+/** A killed server's database is whole only with its own journal. */
+function move(from: string, to: string): void {
+  rmSync(`${to}-journal`, { force: true });
+  renameSync(from, to);
+  if (existsSync(`${from}-journal`)) renameSync(`${from}-journal`, `${to}-journal`);
+}
+
 /** The embedded server's SQLite file. The server creates its schema once and never migrates it. */
 export class ServerDatabase {
   readonly path: string;
@@ -38,9 +45,16 @@ export class ServerDatabase {
 
   setAside(): void {
     if (!existsSync(this.path)) return;
-    renameSync(this.path, `${this.path}.old`);
-    rmSync(`${this.path}-journal`, { force: true });
+    // A second one is only what a failed start left, and must not replace the first.
+    if (this.wasSetAside) for (const end of ['', '-journal']) rmSync(this.path + end, { force: true });
+    else move(this.path, `${this.path}.old`);
     this.isNew = this.wasSetAside = true;
+  }
+
+  /** For when the server does not start on a new database either, so that the old one was not at fault. */
+  putBack(): void {
+    if (this.wasSetAside) move(`${this.path}.old`, this.path);
+    this.wasSetAside = false;
   }
 
   /** Once the server is up: gives a new database its settings, and notes which server made it. */

@@ -63,16 +63,18 @@ async function reconcileRun(
 /** Tells the server what happened in the lake while it was away. Runs before any work does. Returns notes for the user. */
 export async function reconcile(client: Client, lake: Lake, server: ServerState): Promise<string[]> {
   const notes: string[] = [];
+  const isHere = ({ cluster, namespace }: Pick<RunRecord, 'cluster' | 'namespace'>): boolean =>
+    cluster === server.cluster && (!namespace || namespace === client.options.namespace);
   if (server.lostItsRuns)
     notes.push(
       'Temporal could not go on with its database, which is set aside in _temporal. Schedules are kept.',
     );
   for (const run of listRuns(lake)) {
-    if (run.cluster !== server.cluster || (run.state !== 'open' && run.state !== 'stopping')) continue;
+    if (!isHere(run) || (run.state !== 'open' && run.state !== 'stopping')) continue;
     const note = await reconcileRun(client, lake, run, server);
     if (note) notes.push(note);
   }
-  for (const schedule of listSchedules(lake).filter(({ cluster }) => cluster === server.cluster)) {
+  for (const schedule of listSchedules(lake).filter(isHere)) {
     await syncSchedule(client, lake, schedule).catch((error: unknown) =>
       notes.push(
         `Temporal refused the schedule ${schedule.id}: ${errorMessage((error as Error).cause ?? error)}`,

@@ -1,5 +1,6 @@
 import {
   ScheduleNotFoundError,
+  WorkflowNotFoundError,
   type Client,
   type ScheduleHandle,
   type ScheduleOptions,
@@ -7,7 +8,7 @@ import {
 import { digest } from '../activities/io/digest.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { forgetSchedule, type ScheduleRecord } from '../activities/lake/schedules.js';
-import { WORKFLOW_VERSION } from '../workflows/protocol.js';
+import { WORKFLOW_VERSION, workflowQueue } from '../workflows/protocol.js';
 import { startOptions, type Request } from './requests.js';
 import { nextTimes } from './timetable.js';
 
@@ -47,6 +48,19 @@ function optionsOf(
   };
 }
 
+/** No worker polls another version's queue, so a run left there would make every later one be skipped. */
+async function endStrandedRuns(client: Client, lake: Lake, schedule: ScheduleHandle): Promise<void> {
+  for (const { workflow } of (await schedule.describe()).info.runningActions) {
+    const run = client.workflow.getHandle(workflow.workflowId);
+    try {
+      if ((await run.describe()).taskQueue !== workflowQueue(lake.id))
+        await run.terminate('threadmill was upgraded');
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+}
+
 /** Makes Temporal's schedule match the lake's. One that has not changed is left alone, and so stays paused if the UI paused it. */
 export async function syncSchedule(client: Client, lake: Lake, schedule: ScheduleRecord): Promise<void> {
   const handle = scheduleHandle(client, lake, schedule.id);
@@ -62,4 +76,5 @@ export async function syncSchedule(client: Client, lake: Lake, schedule: Schedul
   const options = optionsOf(lake, schedule, revision);
   if (!known) await client.schedule.create({ scheduleId: handle.scheduleId, ...options });
   else if (known.action.memo?.revision !== revision) await handle.update(() => options);
+  if (known) await endStrandedRuns(client, lake, handle);
 }

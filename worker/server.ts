@@ -37,6 +37,15 @@ export class EmbeddedServer {
   async start(): Promise<{ address: string; ui: string; database: ServerDatabase }> {
     const lock = await this.replaceOrphan();
     const database = new ServerDatabase(this.lake, this.binary);
+    try {
+      return { ...(await this.launchOn(database, lock)), database };
+    } catch (error) {
+      database.putBack();
+      throw error;
+    }
+  }
+
+  private async launchOn(database: ServerDatabase, lock: Lock): Promise<{ address: string; ui: string }> {
     // Another lake's server can take a free port first, so a failure is blamed on the database only the third time.
     for (let attempt = 0; attempt < 3 && !this.stopped; attempt++) {
       if (attempt === 2) database.setAside();
@@ -52,7 +61,7 @@ export class EmbeddedServer {
           `${uiPort}`,
         ])
       ) {
-        return { address: `${HOST}:${port}`, ui: `http://${HOST}:${uiPort}`, database };
+        return { address: `${HOST}:${port}`, ui: `http://${HOST}:${uiPort}` };
       }
     }
     const log = runFile(this.lake, 'server.log');

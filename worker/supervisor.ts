@@ -8,6 +8,7 @@ import { errorMessage } from '../activities/io/errors.js';
 import { takeLock } from '../activities/io/lock.js';
 import { sweepDrafts } from '../activities/lake/files.js';
 import { Lake } from '../activities/lake/lake.js';
+import { isLiveOnCluster, listRuns } from '../activities/lake/runs.js';
 import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './run-files.js';
 import { EmbeddedServer } from './server.js';
 import type { WorkerSettings } from './settings.js';
@@ -53,12 +54,13 @@ setTimeout(() => commands.size === 0 && void stop(), FIRST_COMMAND_MS);
 /** Resolves once the worker is about to take work. */
 async function startUp(): Promise<Greeting> {
   const started = server.start();
+  // Awaited below, and until then no failure of the process.
+  started.catch(() => {});
   const [{ runWorker }, { reconcile }] = await Promise.all([
     import('./worker.js'),
     import('./reconcile.js'),
-    sweepDrafts(lake),
-    // Awaited below, and until then no failure of the process.
-    void started.catch(() => {}),
+    // A cluster's workers may be writing theirs.
+    listRuns(lake).some(isLiveOnCluster) ? Promise.resolve() : sweepDrafts(lake),
   ]);
   let isUp = false;
   return new Promise((resolve, reject) => {

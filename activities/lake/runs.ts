@@ -13,6 +13,8 @@ export interface RunRecord {
   version: number;
   /** The address of the user's cluster, if it ran on one. */
   cluster?: string;
+  /** Its namespace there. */
+  namespace?: string;
   /** `stopping` is a cancellation that the server has yet to hear of. */
   state: 'open' | 'stopping' | 'done' | 'failed' | 'stopped';
   startedAt: string;
@@ -37,12 +39,18 @@ export const listRuns = (lake: Lake): RunRecord[] =>
 
 export const isOpen = (run: RunRecord | undefined): boolean => run?.state === 'open';
 
+/** Workers may be at it, since a cluster goes on until it hears of a cancellation. */
+export const isLiveOnCluster = ({ cluster, state }: RunRecord): boolean =>
+  cluster !== undefined && (state === 'open' || state === 'stopping');
+
 export async function openRun(
   lake: Lake,
-  run: Pick<RunRecord, 'id' | 'name' | 'input' | 'version' | 'cluster'>,
+  run: Pick<RunRecord, 'id' | 'name' | 'input' | 'version' | 'cluster' | 'namespace'>,
 ): Promise<void> {
   const known = readRun(lake, run.id);
-  if (known?.id === run.id && isOpen(known) && known.version === run.version) return;
+  const isSamePlace =
+    known?.cluster === run.cluster && (!run.namespace || known?.namespace === run.namespace);
+  if (known?.id === run.id && isOpen(known) && known.version === run.version && isSamePlace) return;
   await writeJson(pathOf(lake, run.id), {
     ...run,
     state: 'open',

@@ -12,6 +12,8 @@ export interface ScheduleRecord {
   timeZone?: string;
   /** The address of the user's cluster, if it runs on one. */
   cluster?: string;
+  /** Its namespace there. */
+  namespace?: string;
   /** `removed` lasts until the server has heard of it. */
   state: 'active' | 'paused' | 'removed';
   changedAt: string;

@@ -1,9 +1,13 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
 import { Lake } from '../../activities/lake/lake.js';
+import { listSchedules } from '../../activities/lake/schedules.js';
+import { connectTo } from '../../cli/session.js';
 import { configuredCluster } from '../../worker/cluster.js';
+import { isRunning } from '../../worker/reconcile.js';
+import { scheduleHandle, syncSchedule } from '../../worker/schedules.js';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
-import { assertFails, jsonOf, useCli } from '../support/cli.js';
+import { assertFails, jsonOf, until, useCli } from '../support/cli.js';
 import { startServer } from './support.js';
 
 describe("a user's own cluster", () => {
@@ -54,6 +58,74 @@ describe("a user's own cluster", () => {
       [true, false],
     );
     for (const { child } of workers) child.kill('SIGKILL');
+  });
+
+  it('is reached in the recorded namespace, also by a second try at cancelling', async () => {
+    const { address } = server;
+    const { connection } = await connectTo({ address, namespace: 'default' });
+    await connection.workflowService.registerNamespace({
+      namespace: 'other',
+      workflowExecutionRetentionPeriod: { seconds: 86_400 as never },
+    });
+    await connection.close();
+    const client = await until('the namespace is there', () =>
+      connectTo({ address, namespace: 'other' }).catch(() => undefined),
+    );
+    await until('it takes calls', () =>
+      client.schedule
+        .getHandle('none')
+        .describe()
+        .catch(({ name }) => name === 'ScheduleNotFoundError'),
+    );
+    const on = ['--data-path', 'named'];
+    const load = [
+      'soEtl',
+      '--input',
+      'posts.csv',
+      '--address',
+      address,
+      '--namespace',
+      'other',
+      ...on,
+      '--json',
+    ];
+    const { workflowId } = jsonOf(await cli.workflow(...load, '--detach'));
+    assertFails(await cli.threadmill('cancel', '--tls', ...on), 1, /Cannot reach/);
+    assert.equal(jsonOf(await cli.threadmill('status', '--json', ...on)).runs[0].state, 'running');
+    assert.match((await cli.threadmill('cancel', ...on)).stdout, /Stopped/);
+    assert.equal(await isRunning(client, workflowId), false);
+
+    jsonOf(await cli.threadmill('schedule', 'add', ...load, '--cron', '0 3 29 2 *'));
+    await cli.threadmill('schedule', 'remove', 'soEtl', ...on);
+    await assert.rejects(scheduleHandle(client, Lake.open(cli.path('named')), 'soEtl').describe(), {
+      name: 'ScheduleNotFoundError',
+    });
+    await client.connection.close();
+  });
+
+  it("ends a scheduled run that waits on another version's queue, and no other", async () => {
+    const on = ['--address', server.address, '--data-path', 'upgraded', '--json'];
+    jsonOf(await cli.threadmill('schedule', 'add', 'soAnalyze', '--cron', '0 3 29 2 *', ...on));
+    const lake = Lake.open(cli.path('upgraded'));
+    const client = await connectTo({ address: server.address, namespace: 'default' });
+    const handle = scheduleHandle(client, lake, 'soAnalyze');
+    async function survivesSync() {
+      await handle.trigger('SKIP');
+      const { workflow } = await until(
+        'it runs',
+        async () => (await handle.describe()).info.runningActions[0],
+      );
+      await syncSchedule(client, lake, listSchedules(lake)[0]);
+      return isRunning(client, workflow.workflowId);
+    }
+    await handle.update((known) => ({ ...known, action: { ...known.action, taskQueue: 'old', memo: {} } }));
+    assert.equal(await survivesSync(), false);
+    await until(
+      'the schedule is free',
+      async () => (await handle.describe()).info.runningActions.length === 0,
+    );
+    assert.equal(await survivesSync(), true);
+    await client.connection.close();
   });
 
   it('is refused where it lacks the namespace', async () => {

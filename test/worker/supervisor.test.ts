@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Lake } from '../../activities/lake/lake.js';
+import { closeRun, openRun } from '../../activities/lake/runs.js';
 import { HN_ITEMS, pidsOf, postsCsv, startHeldApi, startUntilMidRun } from '../cli/support.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 
@@ -91,21 +93,40 @@ describe("a lake's supervisor and server", () => {
     assert.equal(jsonOf(await load(lake)).written, 50);
   });
 
+  it('sweep drafts only while no run is open on a cluster', async () => {
+    const lake = Lake.openOrCreate(cli.path('shared'));
+    const run = { id: 'moved', name: 'soEtl', input: {}, version: 1 };
+    await openRun(lake, run);
+    await openRun(lake, { ...run, cluster: 'cluster.invalid:1' });
+    const draft = lake.path('_work', 'draft-live');
+    plant(draft, '');
+    jsonOf(await load(lake.root));
+    assert.ok(existsSync(draft));
+    await closeRun(lake, run.id, { state: 'done' });
+    jsonOf(await load(lake.root));
+    assert.ok(!existsSync(draft));
+  });
+
   it('set an unreadable Temporal database aside', async () => {
     const lake = cli.path('unreadable');
     const database = join(lake, '_temporal', 'temporal.db');
     plant(database, 'not a database');
     assert.equal(jsonOf(await load(lake)).written, 50);
-    assert.equal(readFileSync(`${database}.unreadable`, 'utf8'), 'not a database');
+    assert.equal(readFileSync(`${database}.old`, 'utf8'), 'not a database');
     cli.assertNoProcess();
   });
 
-  it('say why a server does not start', async () => {
+  it('say why a server does not start, and keep its database', async () => {
     mkdirSync(cli.path('broken'));
     writeFileSync(cli.path('broken', 'temporal'), '#!/bin/sh\necho "no such flag" >&2\n', { mode: 0o755 });
+    const files = ['temporal.db', 'temporal.db-journal'].map((name) =>
+      cli.path('no-server', '_temporal', name),
+    );
+    for (const file of files) plant(file, file);
     const args = ['soEtl', '--input', 'posts.csv', '--data-path', 'no-server'];
     const ended = await cli.start('start-workflow', args, { PATH: cli.path('broken') }).ended;
     assertFails(ended, 1, /did not start: no such flag/, /server\.log/);
+    for (const file of files) assert.equal(readFileSync(file, 'utf8'), file);
     cli.assertNoProcess();
   });
 });
