@@ -25,7 +25,8 @@ import { rootCause, step } from './steps.js';
 /** A short history replays quickly after a restart. */
 const MOST_EVENTS = 2500;
 const PUBLISH_AFTER_UNITS = 16;
-const PUBLISH_AFTER = '10s';
+const PUBLISH_AFTER_MS = 10_000;
+const LONGEST_QUIET_MS = 1_800_000;
 const MOST_PLANS = 3;
 
 /** Where a stage's units run, and how many are in flight. */
@@ -110,9 +111,12 @@ async function runUnits(
   }
 
   async function publish(): Promise<void> {
-    for (;;) {
-      await condition(() => isOver() || doneSincePublish >= PUBLISH_AFTER_UNITS, PUBLISH_AFTER);
+    for (let quietMs = 0; ;) {
+      // Beside a unit that takes hours, steady publishing would fill the history, and that stops the other lanes.
+      if (quietMs > 0) await condition(() => isOver() || doneSincePublish > 0, quietMs);
+      await condition(() => isOver() || doneSincePublish >= PUBLISH_AFTER_UNITS, PUBLISH_AFTER_MS);
       if (isOver()) return;
+      quietMs = doneSincePublish > 0 ? 0 : Math.min(2 * quietMs || PUBLISH_AFTER_MS, LONGEST_QUIET_MS);
       doneSincePublish = 0;
       const upTo = Math.min(state.next, ...[...running, ...state.queue].map((unit) => unit.index));
       state.cursor = await step(`${stage}.publish`, [plan.id, upTo, state.cursor], {

@@ -8,7 +8,7 @@ import type { TimeRange } from './ranges.js';
 export const HIT_CAP = 1000;
 
 /** Bounds a unit's memory. */
-const MOST_PAGES = 25;
+const MOST_PAGES = 10;
 
 export interface Walked extends TimeRange {
   /** All hits from `from` to `to`, but for the gaps. */

@@ -8,7 +8,7 @@ import type { Database, DatabaseLimits, Sql } from './duckdb.js';
 const FORMAT = 1;
 const MARKER = 'threadmill.json';
 const OWN_NAMES =
-  /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_damaged|_work|_temporal|_runs|_schedules|threadmill\.json)$/;
+  /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_damaged|_work|_temporal|_runs|_schedules|report\.html|threadmill\.json)$/;
 
 const THREADS = Math.min(availableParallelism(), 8);
 const DEFAULT_LIMITS: DatabaseLimits = { threads: THREADS, memoryMb: 200 * Math.max(2, THREADS) };
@@ -20,7 +20,7 @@ export class Lake {
   private constructor(
     readonly root: string,
     readonly id: string,
-    private readonly limits: DatabaseLimits,
+    readonly limits: DatabaseLimits,
   ) {}
 
   static exists(dataPath: string): boolean {

@@ -5,6 +5,7 @@ import { damagedFile, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { holds, readLedgers } from './ledger.js';
 import { hasBrokenSeal } from './seal.js';
+import { inKeyOrder } from './sorted.js';
 import { identifier, scan } from './sql.js';
 import type { StagedUnit } from './staging.js';
 import { allColumns, spanning, tableFile, type MergedTable } from './table.js';
@@ -30,12 +31,10 @@ export function mergePartition(
     // Damaged rows would otherwise pass into a file with a good seal.
     if (existsSync(path) && (await hasBrokenSeal(path))) throw damagedFile(path);
 
-    const stored = existsSync(path)
-      ? `UNION ALL SELECT *, NULL, -1 - file_row_number FROM ${scan([path])}`
-      : '';
-    const candidates = `(
-      SELECT ${columns}, _input, _row FROM ${incoming} WHERE ${spanning(table, [partition])}
-      ${stored})`;
+    const stored = `SELECT *, NULL AS _input, file_row_number - (1::BIGINT << 62) AS _row FROM ${scan([path])}`;
+    const staged = `SELECT ${columns}, _input, _row FROM ${incoming} WHERE ${spanning(table, [partition])}`;
+    const sources = (existsSync(path) ? [stored, staged] : [staged]).map((query) => `(${query})`);
+    const candidates = `(${sources.join(' UNION ALL ')})`;
 
     const tallies = await sql.all<{ input: string | null; keys: number; repeated: number }>(`
       SELECT input, count(*) AS keys, count_if(copies > 1) AS repeated
@@ -50,14 +49,19 @@ export function mergePartition(
     for (const { input, keys } of tallies)
       if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
 
-    const winners = tallies.some(({ repeated }) => repeated > 0)
-      ? await settle(sql, table, candidates)
-      : candidates;
-    await writeParquet(lake, sql, `SELECT ${columns} FROM ${winners} ORDER BY ${key}`, path, {
-      footer: ledger,
-      rowGroupRows: table.rowGroupRows,
-      draftFolder,
-    });
+    const hasRepeats = tallies.some(({ repeated }) => repeated > 0);
+    const unsorted = {
+      rows: hasRepeats ? await settle(sql, table, candidates) : candidates,
+      place: hasRepeats ? undefined : '_row',
+      count: tallies.reduce((sum, { keys }) => sum + keys, 0),
+      columns,
+      key: table.key,
+      sources,
+      memoryMb: lake.limits.memoryMb,
+      folder: draftFolder,
+    };
+    const options = { footer: ledger, rowGroupRows: table.rowGroupRows, draftFolder };
+    await inKeyOrder(sql, unsorted, (query) => writeParquet(lake, sql, query, path, options));
   });
 }
 

@@ -20,7 +20,7 @@ const SETTLE_MS = 250;
 const readManifest = (path: string): Manifest | null | undefined => readRecord(path, SHAPES.manifest);
 
 const reloadOf = (table: DerivedTable, options: unknown): Reload => ({
-  invocation: { workflow: table.analysis, input: table.inputOf(options as Options) },
+  invocation: { workflow: table.workflow ?? table.analysis, input: table.inputOf(options as Options) },
 });
 
 const folderOf = (table: DerivedTable, { options }: Manifest): string =>

@@ -27,7 +27,9 @@ function merged(invocations: Invocation[]): Invocation[] {
     for (const path of paths) groups.get(key)!.paths.add(path);
     if (isRange) groups.get(key)!.ranges.push({ from, to } as TimeRange);
   }
-  const place = ({ workflow }: Invocation): number => [...ORDER, workflow].indexOf(workflow);
+  // The report comes last of all, since it reads the analyses.
+  const place = ({ workflow }: Invocation): number =>
+    [...ORDER, workflow].indexOf(workflow) + Number(workflow === 'report');
   return [...groups.values()]
     .sort((a, b) => place(a) - place(b))
     .flatMap(({ workflow, input, paths, ranges }) => {

@@ -24,6 +24,8 @@ export type Options = Record<string, unknown>;
 /** How a derived table comes from an analysis. */
 export interface Derivation {
   analysis: string;
+  /** The workflow that runs it, where that has another name. */
+  workflow?: string;
   /** The options whose values name its folders, outermost first. */
   folders: string[];
   /** The workflow's input, from the options in its manifest. */
@@ -45,6 +47,7 @@ const DERIVATIONS: Record<string, Derivation> = {
   },
   'wiki/article_days': editWars,
   'wiki/reverts': editWars,
+  'wiki/countries': { analysis: 'countries', workflow: 'report', folders: ['wiki'], inputOf: () => ({}) },
 };
 
 export const derivedTables = catalog.tables.flatMap((table) =>

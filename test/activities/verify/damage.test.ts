@@ -58,6 +58,9 @@ describe('verify on a damaged lake', () => {
     const history = Array.from({ length: 12 }, (_, i) =>
       snap(i < 10 ? 1 : 5000, i + 1, { MAIN: 'A', TEXTDATA: 5 + (i % 2) }),
     );
+    history.push(
+      snap(5000, 13, { REVISION: '5000 13 Page_5000 2005-01-02T03:04:05Z ip:192.0.2.1 ip:192.0.2.1' }),
+    );
     const rounds = [
       [
         [write(folder, "it's a.csv", posts(1, 2, 3, 600_000)), write(folder, 'users-a.xml', users(1, 2))],
@@ -82,6 +85,7 @@ describe('verify on a damaged lake', () => {
     loadPosts = () => run(lake, 'soEtl', { input: rounds[0][0], site: 'beer' });
     await run(source, 'tfidf', { terms: 1, stopWords: ['alpha'] });
     await run(source, 'wikiEditWars', { minEdits: 2, from: '2002-01-01' });
+    await run(source, 'report');
     fresh = copier(source, temp.folder());
     content = await contentOf(source);
     assert.deepEqual(
