@@ -2,11 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { errorMessage, UserError } from '../activities/io/errors.js';
 import { isLocked, takeLock } from '../activities/io/lock.js';
 import type { Lake } from '../activities/lake/lake.js';
-import { isOpen, listRuns, openRun } from '../activities/lake/runs.js';
+import { isOpen, listRuns } from '../activities/lake/runs.js';
 import { configuredCluster, type ClusterFlags } from '../worker/cluster.js';
 import { workflowIdOf, type Request } from '../worker/requests.js';
 import { isServed, isSupervised } from '../worker/run-files.js';
-import { WORKFLOW_VERSION } from '../workflows/protocol.js';
 import { throughCrashes, type Ending } from './connection.js';
 import { lakeFlag, type LakeFlags } from './options.js';
 import type { Session } from './session.js';
@@ -16,19 +15,6 @@ const STOP_MS = 1500;
 
 const linkTo = ({ ui }: Session, id: string): void =>
   void (ui && say(`Web UI: ${ui}/namespaces/default/workflows/${id}`));
-
-/** Lets later commands find a cluster's run without `--namespace`. */
-async function noteNamespace(lake: Lake, { cluster }: Session, request: Request): Promise<void> {
-  if (!cluster) return;
-  const { address, namespace } = cluster;
-  await openRun(lake, {
-    ...request,
-    id: workflowIdOf(lake, request),
-    version: WORKFLOW_VERSION,
-    cluster: address,
-    namespace,
-  });
-}
 
 /** Follows the run in one session. */
 async function follow(
@@ -42,7 +28,6 @@ async function follow(
     import('./watch.js'),
   ]);
   const id = workflowIdOf(lake, request);
-  await noteNamespace(lake, session, request);
   // Every command that awaits the run shares this lock.
   const awaited = lake.path('_work', 'run', `${id}.lock`);
   const served = !session.cluster && (await isServed(lake));
@@ -122,7 +107,6 @@ export async function runDetached(
     );
   }
   return throughCrashes(lake, flags, async (session) => {
-    await noteNamespace(lake, session, request);
     const { handle, wasOpen } = await (
       await import('./workflow.js')
     ).startOrAttach(session, lake, request, false);

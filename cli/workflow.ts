@@ -46,7 +46,13 @@ export async function startOrAttach(
   const { client, cluster } = session;
   const workflowId = workflowIdOf(lake, request);
   const options = startOptions(lake, request);
-  await openRun(lake, { ...request, id: workflowId, version: WORKFLOW_VERSION, cluster: cluster?.address });
+  await openRun(lake, {
+    ...request,
+    id: workflowId,
+    version: WORKFLOW_VERSION,
+    cluster: cluster?.address,
+    namespace: cluster?.namespace,
+  });
   try {
     return {
       handle: await client.workflow.start(request.name, {
