@@ -41,7 +41,7 @@ describe('wikiEditWars: the study', () => {
       const groupsAt = async (threads, seed) => {
         const copy = Lake.open((await lakeOf(temp, [...plannedRecords(5, articles)].join(''))).root, {
           threads,
-          memoryMbPerThread: 128,
+          memoryMb: 128 * threads,
         });
         return tableOf(copy, await analyse(copy, { seed }), 'groups');
       };
