@@ -39,7 +39,7 @@ describe('resuming after kill -9', () => {
       },
     },
     hnBackfill: {
-      rows: 'SELECT * EXCLUDE (fetched_at) FROM hn_items',
+      rows: 'SELECT * EXCLUDE (fetched_at, text_fetched_at) FROM hn_items',
       counts: { read: HN_ITEMS, written: HN_ITEMS, duplicates: 0, rejected: 0 },
       prepare: () => api.args,
     },
