@@ -1,0 +1,95 @@
+import { fileURLToPath } from 'node:url';
+import { Worker, type WorkerOptions } from '@temporalio/worker';
+import { Lake } from '../activities/lake/lake.js';
+import { unitQueue, workflowQueue } from '../workflows/protocol.js';
+import { createActivities } from './activities.js';
+import { startPool } from './pool.js';
+import { limitsOf, type WorkerSettings } from './settings.js';
+
+/** What a caller may choose of Temporal's options. Its workflows replace ours, and its activities join ours. */
+export type TemporalOptions = Pick<
+  Partial<WorkerOptions>,
+  | 'connection'
+  | 'namespace'
+  | 'taskQueue'
+  | 'workflowsPath'
+  | 'workflowBundle'
+  | 'activities'
+  | 'dataConverter'
+  | 'interceptors'
+>;
+
+export interface WorkersSetUp extends Pick<WorkerSettings, 'threads' | 'memoryMb'> {
+  /** The address of the user's cluster, if it is one. */
+  cluster?: string;
+  /** The request limit is by IP address and the budget is by machine, so in a cluster only one machine should. */
+  makesHnRequests: boolean;
+}
+
+/** The Temporal workers of a lake's task queues, as one. */
+export interface LakeWorker {
+  /** Where to start its workflows. */
+  taskQueue: string;
+  /** Works until `shutdown`, or until one of the workers fails. */
+  run(): Promise<void>;
+  shutdown(): void;
+}
+
+/** Changes nothing that is the process's own. `temporal` may still be connecting, so that the threads warm up meanwhile. */
+export async function createWorkers(
+  root: string,
+  { cluster, makesHnRequests, ...settings }: WorkersSetUp,
+  temporal: TemporalOptions | Promise<TemporalOptions>,
+): Promise<LakeWorker> {
+  const { threads, main, pool } = limitsOf(settings);
+  const lake = Lake.open(root, main);
+  const runInThread = startPool(lake.root, threads, pool);
+  const activities = createActivities(lake, runInThread, cluster);
+
+  const {
+    taskQueue = workflowQueue(lake.id),
+    workflowsPath,
+    workflowBundle = { codePath: fileURLToPath(new URL('../workflow-bundle.js', import.meta.url)) },
+    ...given
+  } = await temporal;
+  const shared = {
+    ...given,
+    activities,
+    maxHeartbeatThrottleInterval: '500ms',
+  } satisfies Partial<WorkerOptions>;
+  const options: WorkerOptions[] = [
+    {
+      ...shared,
+      taskQueue,
+      activities: { ...given.activities, ...activities },
+      ...(workflowsPath ? { workflowsPath } : { workflowBundle }),
+      // The wait for a dead worker before a run moves to this one.
+      stickyQueueScheduleToStartTimeout: '1s',
+      maxCachedWorkflows: 50,
+      // A bug in workflow code would otherwise leave the run open for ever.
+      workflowFailureErrorTypes: { '*': ['Error'] },
+    },
+    // One unit more than there are threads, so that a thread never waits for Temporal.
+    { ...shared, taskQueue: unitQueue(taskQueue, 'cpu'), maxConcurrentActivityTaskExecutions: threads + 1 },
+  ];
+  if (makesHnRequests)
+    options.push({
+      ...shared,
+      taskQueue: unitQueue(taskQueue, 'hn'),
+      maxConcurrentActivityTaskExecutions: 32,
+    });
+
+  const workers = await Promise.all(options.map((each) => Worker.create(each)));
+  const shutdown = (): void => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  return {
+    taskQueue,
+    shutdown,
+    async run() {
+      const running = workers.map((worker) => worker.run().finally(shutdown));
+      await Promise.allSettled(running);
+      await Promise.all(running);
+    },
+  };
+}
