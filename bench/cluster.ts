@@ -73,28 +73,29 @@ export const workers: Benchmark = async ({ seed, scale, rounds }) => {
     () => snapRecords({ seed, bytes: 2e9 * scale }),
     [peer('bzip2'), '-9'],
   );
-  return withServer(async (address) => {
-    const run = (
-      ...rest: [threads: number[], meanwhile?: (all: ChildProcess[]) => Promise<unknown>]
-    ): Promise<Measured> => loadWith(address, rest[0], input.path, input.pieces, rest[1]);
-    const { one, two } = await race(rounds, { one: () => run([1]), two: () => run([1, 1]) });
-    const rows = [
-      { workers: 'one', seconds: round(one.seconds), times: 1 },
-      { workers: 'two', seconds: round(two.seconds), times: round(one.seconds / two.seconds, 2) },
-    ];
-    for (const victim of [0, 1]) {
-      const { seconds } = await run(
-        [1, 1],
-        async (all) => (await sleep(400 * two.seconds), all[victim]!.kill('SIGKILL')),
-      );
-      rows.push({
-        workers: `two, number ${victim + 1} killed; no row lost`,
-        seconds: round(seconds),
-        times: round(one.seconds / seconds, 2),
-      });
-    }
-    return rows;
-  });
+  return () =>
+    withServer(async (address) => {
+      const run = (
+        ...rest: [threads: number[], meanwhile?: (all: ChildProcess[]) => Promise<unknown>]
+      ): Promise<Measured> => loadWith(address, rest[0], input.path, input.pieces, rest[1]);
+      const { one, two } = await race(rounds, { one: () => run([1]), two: () => run([1, 1]) });
+      const rows = [
+        { workers: 'one', seconds: round(one.seconds), times: 1 },
+        { workers: 'two', seconds: round(two.seconds), times: round(one.seconds / two.seconds, 2) },
+      ];
+      for (const victim of [0, 1]) {
+        const { seconds } = await run(
+          [1, 1],
+          async (all) => (await sleep(400 * two.seconds), all[victim]!.kill('SIGKILL')),
+        );
+        rows.push({
+          workers: `two, number ${victim + 1} killed; no row lost`,
+          seconds: round(seconds),
+          times: round(one.seconds / seconds, 2),
+        });
+      }
+      return rows;
+    });
 };
 
 /** The largest payload anywhere in a history event. */
@@ -122,7 +123,7 @@ async function historySizes(
 }
 
 /** An input of 20,000 units. One file of that many would be terabytes, so this is a folder of tiny ones. */
-export const manyUnits: Benchmark = async ({ seed, scale }) => {
+export const manyUnits: Benchmark = ({ seed, scale }) => {
   const units = Math.round(20_000 * scale);
   const folder = `${LAKE}-units-${seed}-${units}`;
   const records = snapRecords({ seed, revisions: units });
@@ -131,15 +132,16 @@ export const manyUnits: Benchmark = async ({ seed, scale }) => {
     [...records].forEach((record, i) =>
       writeFileSync(join(folder, `${String(i).padStart(6, '0')}.txt`), record),
     );
-  return withServer(async (address) => {
-    const { seconds } = await loadWith(address, [availableParallelism()], folder, units);
-    const client = await connectTo({ address, namespace: 'default' });
-    return [
-      {
-        units,
-        seconds: round(seconds),
-        ...(await historySizes(client).finally(() => client.connection.close())),
-      },
-    ];
-  });
+  return () =>
+    withServer(async (address) => {
+      const { seconds } = await loadWith(address, [availableParallelism()], folder, units);
+      const client = await connectTo({ address, namespace: 'default' });
+      return [
+        {
+          units,
+          seconds: round(seconds),
+          ...(await historySizes(client).finally(() => client.connection.close())),
+        },
+      ];
+    });
 };

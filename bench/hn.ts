@@ -28,35 +28,39 @@ async function backfill(
 }
 
 /** How much of the default budget a backfill uses when each reply takes 2 s, from the stand-in's own log. */
-export const hnBudget: Benchmark = async ({ seed, scale }) => {
-  const count = Math.round(300_000 * scale);
-  const { log } = await backfill(seed, count, LATENCY_MS);
-  const hours = (log.at(-1)!.at - log[0]!.at) / 3_600_000;
-  const perHour = (log.length - 1) / hours;
-  return [
-    {
-      items: count,
-      requests: log.length,
-      '% of budget': round((100 * perHour) / DEFAULT_BUDGET),
-      'items a request': round(count / log.length, 0),
-      'million items an hour': round((perHour * count) / log.length / 1e6, 2),
-    },
-  ];
+export const hnBudget: Benchmark = ({ seed, scale }) => {
+  return async () => {
+    const count = Math.round(300_000 * scale);
+    const { log } = await backfill(seed, count, LATENCY_MS);
+    const hours = (log.at(-1)!.at - log[0]!.at) / 3_600_000;
+    const perHour = (log.length - 1) / hours;
+    return [
+      {
+        items: count,
+        requests: log.length,
+        '% of budget': round((100 * perHour) / DEFAULT_BUDGET),
+        'items a request': round(count / log.length, 0),
+        'million items an hour': round((perHour * count) / log.length / 1e6, 2),
+      },
+    ];
+  };
 };
 
 /** With the limit lifted. The stand-in shares the cores; its memory is not counted. */
-export const hnSpeed: Benchmark = async ({ seed, scale, rounds }) => {
-  const rows = [];
-  for (const count of [500_000 * scale, 2_000_000 * scale].map(Math.round)) {
-    const { ours } = await race(rounds, {
-      ours: () => backfill(seed, count, 0, '--requests-per-hour', '1000000000'),
-    });
-    rows.push({
-      items: count,
-      seconds: round(ours.seconds),
-      'items/s': round(count / ours.seconds, 0),
-      'peak MB': round(ours.peakMb, 0),
-    });
-  }
-  return rows;
+export const hnSpeed: Benchmark = ({ seed, scale, rounds }) => {
+  return async () => {
+    const rows = [];
+    for (const count of [500_000 * scale, 2_000_000 * scale].map(Math.round)) {
+      const { ours } = await race(rounds, {
+        ours: () => backfill(seed, count, 0, '--requests-per-hour', '1000000000'),
+      });
+      rows.push({
+        items: count,
+        seconds: round(ours.seconds),
+        'items/s': round(count / ours.seconds, 0),
+        'peak MB': round(ours.peakMb, 0),
+      });
+    }
+    return rows;
+  };
 };

@@ -24,62 +24,68 @@ export const libraries: Benchmark = async ({ seed, scale, rounds }) => {
     () => snapRecords({ seed, bytes: 5e7 * scale }),
     [peer('bzip2'), '-9'],
   );
-  const decode = await race(rounds, {
-    ours: timed(() =>
-      withFile(stampOf(input.path)!, (file) => {
-        const { chunks } = bzip2.read(file, { start: 0, end: file.size }, 0);
-        while (!chunks.next().done);
-      }),
-    ),
-    theirs: timed(() =>
-      once(
-        createReadStream(input.path)
-          .pipe(unbzip2())
-          .on('data', () => {}),
-        'end',
+  return async () => {
+    const decode = await race(rounds, {
+      ours: timed(() =>
+        withFile(stampOf(input.path)!, (file) => {
+          const { chunks } = bzip2.read(file, { start: 0, end: file.size }, 0);
+          while (!chunks.next().done);
+        }),
       ),
-    ),
-  });
+      theirs: timed(() =>
+        once(
+          createReadStream(input.path)
+            .pipe(unbzip2())
+            .on('data', () => {}),
+          'end',
+        ),
+      ),
+    });
 
-  const rows = Array.from({ length: 200_000 * scale }, (_, id) => ({
-    id,
-    title: `Page ${id >> 5}`,
-    comment: `Edit ${(id * 7919) % 100_003}`,
-  }));
-  clearLake();
-  const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMb: 250 });
-  const write = await race(rounds, {
-    ours: timed(() =>
-      lake.sql(async (sql) => {
-        const buffer = await RowBuffer.create(sql, 'rows', { id: 'integer', title: 'text', comment: 'text' });
-        for (const row of rows) buffer.add(row);
-        await writeParquet(lake, sql, buffer.query(), lake.path('ours.parquet'));
+    const rows = Array.from({ length: 200_000 * scale }, (_, id) => ({
+      id,
+      title: `Page ${id >> 5}`,
+      comment: `Edit ${(id * 7919) % 100_003}`,
+    }));
+    clearLake();
+    const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMb: 250 });
+    const write = await race(rounds, {
+      ours: timed(() =>
+        lake.sql(async (sql) => {
+          const buffer = await RowBuffer.create(sql, 'rows', {
+            id: 'integer',
+            title: 'text',
+            comment: 'text',
+          });
+          for (const row of rows) buffer.add(row);
+          await writeParquet(lake, sql, buffer.query(), lake.path('ours.parquet'));
+        }),
+      ),
+      theirs: timed(async () => {
+        const [id, text] = ['INT64', 'UTF8'].map((type) => ({ type, compression: 'SNAPPY' }));
+        const writer = await parquet.ParquetWriter.openFile(
+          new parquet.ParquetSchema({ id: id!, title: text!, comment: text! }),
+          lake.path('theirs.parquet'),
+        );
+        for (const row of rows) await writer.appendRow(row);
+        await writer.close();
       }),
-    ),
-    theirs: timed(async () => {
-      const [id, text] = ['INT64', 'UTF8'].map((type) => ({ type, compression: 'SNAPPY' }));
-      const writer = await parquet.ParquetWriter.openFile(
-        new parquet.ParquetSchema({ id: id!, title: text!, comment: text! }),
-        lake.path('theirs.parquet'),
-      );
-      for (const row of rows) await writer.appendRow(row);
-      await writer.close();
-    }),
-  });
+    });
 
-  const row = (
-    job: string,
-    other: string,
-    { ours, theirs }: typeof write,
-  ): Record<string, string | number> => ({
-    job,
-    'ours, s': round(ours.seconds, 2),
-    other,
-    'other, s': round(theirs.seconds, 2),
-    times: round(theirs.seconds / ours.seconds),
-  });
-  return [
-    row(`decode ${round(input.bytes / 1e6, 0)} MB of SNAP text`, 'unbzip2-stream', decode),
-    row(`write ${rows.length} narrow rows`, 'parquetjs-lite', write),
-  ];
+    const row = (
+      job: string,
+      other: string,
+      { ours, theirs }: typeof write,
+    ): Record<string, string | number> => ({
+      job,
+      'ours, s': round(ours.seconds, 2),
+      other,
+      'other, s': round(theirs.seconds, 2),
+      times: round(theirs.seconds / ours.seconds),
+    });
+    return [
+      row(`decode ${round(input.bytes / 1e6, 0)} MB of SNAP text`, 'unbzip2-stream', decode),
+      row(`write ${rows.length} narrow rows`, 'parquetjs-lite', write),
+    ];
+  };
 };

@@ -1,51 +1,45 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
-import { promisify } from 'node:util';
+import { Family } from './family.js';
 
-const SAMPLE_MS = 500;
+const SAMPLE_MS = 200;
+
+export interface Command {
+  words: string[];
+  env?: NodeJS.ProcessEnv;
+  /** Seconds after which the command and all its descendants get SIGKILL. */
+  killAfter?: number;
+}
 
 export interface Measured {
   seconds: number;
   /** The highest sampled sum of resident memory over the command and all its descendants. */
   peakMb: number;
   stdout: string;
+  killed?: boolean;
 }
 
-async function residentMb(root: number): Promise<number> {
-  const { stdout } = await promisify(execFile)('ps', ['-A', '-o', 'pid=,ppid=,rss=']);
-  const processes = stdout
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/\s+/).map(Number) as [number, number, number]);
-  const family = new Set([root]);
-  for (const pid of family) for (const [child, parent] of processes) if (parent === pid) family.add(child);
-  return processes.reduce((sum, [pid, , kb]) => sum + (family.has(pid) ? (kb * 1024) / 1e6 : 0), 0);
-}
-
-export async function measure(
-  program: string,
-  args: string[],
-  env: NodeJS.ProcessEnv = {},
-): Promise<Measured> {
+export async function measure({ words, env, killAfter }: Command): Promise<Measured> {
   const started = performance.now();
-  const child = spawn(program, args, {
+  const child = spawn(words[0]!, words.slice(1), {
     env: { ...process.env, TEMPORAL_ADDRESS: '', ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
+  const family = new Family(child.pid!);
   let peakMb = 0;
-  const timer = setInterval(
-    () => void residentMb(child.pid!).then((mb) => (peakMb = Math.max(peakMb, mb))),
-    SAMPLE_MS,
-  );
+  const sampler = setInterval(() => (peakMb = Math.max(peakMb, family.residentMb())), SAMPLE_MS).unref();
+  const killer = killAfter === undefined ? undefined : setTimeout(() => family.kill(), killAfter * 1000);
   const [stdout, stderr, [status]] = await Promise.all([
     text(child.stdout),
     text(child.stderr),
-    once(child, 'exit') as Promise<[number]>,
+    once(child, 'exit') as Promise<[number | null]>,
   ]);
-  clearInterval(timer);
-  if (status !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stderr}`);
-  return { seconds: (performance.now() - started) / 1000, peakMb, stdout };
+  clearInterval(sampler);
+  clearTimeout(killer);
+  const killed = killer !== undefined && status === null;
+  if (status !== 0 && !killed) throw new Error(`${words.join(' ')} failed:\n${stderr}`);
+  return { seconds: (performance.now() - started) / 1000, peakMb, stdout, killed };
 }
 
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;

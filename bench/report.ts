@@ -8,20 +8,22 @@ import { historyLake } from './wars.js';
 
 export const report: Benchmark = async ({ seed, scale, rounds }) => {
   const lake = await historyLake(seed, scale);
-  const { population } = JSON.parse((await workflowOn(lake, 'wikiEditWars')).stdout) as EditWarsResult;
-  const jobs = await race(rounds, {
-    'report, whole command': () => {
-      for (const kept of ['_work/report', '_analyses/countries'])
-        rmSync(join(lake, kept), { recursive: true, force: true });
-      return workflowOn(lake, 'report');
-    },
-    'again, on the unchanged lake': () => workflowOn(lake, 'report'),
-  });
-  return Object.entries(jobs).map(([job, { stdout, seconds, peakMb }]) => ({
-    job,
-    revisions: population.rows,
-    'file MB': round((JSON.parse(stdout) as ReportResult).bytes / 1e6, 2),
-    seconds: round(seconds),
-    'peak MB': round(peakMb, 0),
-  }));
+  return async () => {
+    const { population } = JSON.parse((await workflowOn(lake, 'wikiEditWars')).stdout) as EditWarsResult;
+    const jobs = await race(rounds, {
+      'report, whole command': () => {
+        for (const kept of ['_work/report', '_analyses/countries'])
+          rmSync(join(lake, kept), { recursive: true, force: true });
+        return workflowOn(lake, 'report');
+      },
+      'again, on the unchanged lake': () => workflowOn(lake, 'report'),
+    });
+    return Object.entries(jobs).map(([job, { stdout, seconds, peakMb }]) => ({
+      job,
+      revisions: population.rows,
+      'file MB': round((JSON.parse(stdout) as ReportResult).bytes / 1e6, 2),
+      seconds: round(seconds),
+      'peak MB': round(peakMb, 0),
+    }));
+  };
 };

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { fileURLToPath } from 'node:url';
 import which from 'which';
 import { readJson, writeJson } from '../activities/lake/files.js';
-import { measure, type Measured } from './measure.js';
+import { measure, type Command, type Measured } from './measure.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const FOLDER = join(ROOT, 'data', 'bench');
@@ -21,8 +21,11 @@ export interface Settings {
   rounds: number;
 }
 
-/** A benchmark gives the rows of a table. */
-export type Benchmark = (settings: Settings) => Promise<Record<string, string | number>[]>;
+export type Row = Record<string, string | number>;
+
+/** A benchmark makes its inputs, and gives the function that measures and returns the rows of a table. */
+export type Benchmark = (settings: Settings) => Run | Promise<Run>;
+type Run = () => Promise<Row[]>;
 
 export function peer(program: string, debianPackage = program): string {
   if (!which.sync(program, { nothrow: true })) {
@@ -39,6 +42,8 @@ export interface Generated {
   /** Before compression. */
   bytes: number;
   pieces: number;
+  /** What the generator noted about the input. */
+  facts: Record<string, string>;
 }
 
 /** In a compressor's arguments, the file to write, for one that cannot write to stdout. */
@@ -48,7 +53,7 @@ export const SEVEN_ZIP = ['a', '-t7z', OUTPUT];
 /** A synthetic input, kept between runs. `compressor` is a filter such as bzip2. */
 export async function generated(
   name: string,
-  pieces: () => Iterable<string>,
+  pieces: (facts: Generated['facts']) => Iterable<string>,
   compressor?: string[],
 ): Promise<Generated> {
   const path = join(FOLDER, name);
@@ -57,10 +62,10 @@ export async function generated(
 
   console.error(`Generating ${path}`);
   mkdirSync(FOLDER, { recursive: true });
-  const made = { path, bytes: 0, pieces: 0 };
+  const made = { path, bytes: 0, pieces: 0, facts: {} };
   function* batches(): Generator<string> {
     let batch = '';
-    for (const piece of pieces()) {
+    for (const piece of pieces(made.facts)) {
       made.bytes += Buffer.byteLength(piece);
       made.pieces++;
       if ((batch += piece).length < 1 << 20) continue;
@@ -88,11 +93,14 @@ export async function generated(
   return made;
 }
 
-/** Runs the real command, through Temporal. */
+/** The real command, which runs through Temporal. */
+export const workflowCommand = (lake: string, ...args: string[]): Command => ({
+  words: [process.execPath, join(BIN, 'start-workflow.js'), ...args, '--data-path', lake, '--json'],
+  env: { XDG_STATE_HOME: join(lake, '_work', 'state') },
+});
+
 export const workflowOn = (lake: string, ...args: string[]): Promise<Measured> =>
-  measure(process.execPath, [join(BIN, 'start-workflow.js'), ...args, '--data-path', lake, '--json'], {
-    XDG_STATE_HOME: join(lake, '_work', 'state'),
-  });
+  measure(workflowCommand(lake, ...args));
 
 /** The same on the benchmark's lake. */
 export const workflow = (...args: string[]): Promise<Measured> => workflowOn(LAKE, ...args);

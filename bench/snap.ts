@@ -18,31 +18,33 @@ export const snap: Benchmark = async ({ seed, scale, rounds }) => {
     () => snapRecords({ seed, bytes: 2e9 * scale }),
     compressor,
   );
-  const { startUp, ours, theirs } = await race(rounds, {
-    startUp: () => load(tiny.pieces, 'wikiParse', '--input', tiny.path),
-    ours: () => load(input.pieces, 'wikiParse', '--input', input.path),
-    theirs: () => measure('sh', ['-c', `${lbzip2} -dc "$0" > /dev/null`, input.path]),
-  });
-  const mb = input.bytes / 1e6;
-  const steady = ours.seconds - startUp.seconds;
-  console.log(
-    `${round(mb, 0)} MB of synthetic SNAP text, compressed ${round(input.bytes / statSync(input.path).size)} to 1`,
-  );
-  const row = (job: string, seconds: number, peakMb: number): Record<string, string | number> => ({
-    job,
-    seconds: round(seconds),
-    'MB/s': round(mb / seconds, 0),
-    'against lbzip2': round(theirs.seconds / seconds, 2),
-    'peak MB': round(peakMb, 0),
-  });
-  return [
-    row('lbzip2 -dc > /dev/null', theirs.seconds, theirs.peakMb),
-    row('wikiParse, less start-up', steady, ours.peakMb),
-    row('wikiParse, whole command', ours.seconds, ours.peakMb),
-    {
-      job: 'start-up: wikiParse on 10 records',
-      seconds: round(startUp.seconds),
-      'peak MB': round(startUp.peakMb, 0),
-    },
-  ];
+  return async () => {
+    const { startUp, ours, theirs } = await race(rounds, {
+      startUp: () => load(tiny.pieces, 'wikiParse', '--input', tiny.path),
+      ours: () => load(input.pieces, 'wikiParse', '--input', input.path),
+      theirs: () => measure({ words: ['sh', '-c', `${lbzip2} -dc "$0" > /dev/null`, input.path] }),
+    });
+    const mb = input.bytes / 1e6;
+    const steady = ours.seconds - startUp.seconds;
+    console.log(
+      `${round(mb, 0)} MB of synthetic SNAP text, compressed ${round(input.bytes / statSync(input.path).size)} to 1`,
+    );
+    const row = (job: string, seconds: number, peakMb: number): Record<string, string | number> => ({
+      job,
+      seconds: round(seconds),
+      'MB/s': round(mb / seconds, 0),
+      'against lbzip2': round(theirs.seconds / seconds, 2),
+      'peak MB': round(peakMb, 0),
+    });
+    return [
+      row('lbzip2 -dc > /dev/null', theirs.seconds, theirs.peakMb),
+      row('wikiParse, less start-up', steady, ours.peakMb),
+      row('wikiParse, whole command', ours.seconds, ours.peakMb),
+      {
+        job: 'start-up: wikiParse on 10 records',
+        seconds: round(startUp.seconds),
+        'peak MB': round(startUp.peakMb, 0),
+      },
+    ];
+  };
 };

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { postsXml } from '../data/synthetic/dump.js';
 import { sedeCsv, syntheticPosts, type SyntheticPost } from '../data/synthetic/posts.js';
-import { measure, race, type Measured } from './measure.js';
+import { race, type Measured } from './measure.js';
 import {
   clearLake,
   generated,
@@ -52,18 +52,20 @@ export const study: Benchmark = async ({ seed, scale, rounds }) => {
       stdout: '',
     };
   }
-  const results = await race(rounds, {
-    'pipeline --config': () => (clearLake(), workflow('pipeline', '--config', config)),
-    'soEtl, soAnalyze and tfidf, one by one': threeCommands,
-  });
-  console.log(
-    `${EXPORTS * each} rows, ${round(files.reduce((sum, file) => sum + file.bytes, 0) / 1e6, 0)} MB of synthetic CSV`,
-  );
-  return Object.entries(results).map(([job, { seconds, peakMb }]) => ({
-    job,
-    seconds: round(seconds),
-    'peak MB': round(peakMb, 0),
-  }));
+  return async () => {
+    const results = await race(rounds, {
+      'pipeline --config': () => (clearLake(), workflow('pipeline', '--config', config)),
+      'soEtl, soAnalyze and tfidf, one by one': threeCommands,
+    });
+    console.log(
+      `${EXPORTS * each} rows, ${round(files.reduce((sum, file) => sum + file.bytes, 0) / 1e6, 0)} MB of synthetic CSV`,
+    );
+    return Object.entries(results).map(([job, { seconds, peakMb }]) => ({
+      job,
+      seconds: round(seconds),
+      'peak MB': round(peakMb, 0),
+    }));
+  };
 };
 
 export function postsArchive(seed: number, bytes: number): Promise<Generated & { posts: number }> {
@@ -75,26 +77,3 @@ export function postsArchive(seed: number, bytes: number): Promise<Generated & {
     pack,
   ).then((file) => ({ ...file, posts }));
 }
-
-/** A dump in a BZip2 archive, then TF-IDF over all its users, at one size and at ten times that. */
-export const dump: Benchmark = async ({ seed, scale, rounds }) => {
-  const rows = [];
-  for (const size of [5e8 * scale, 5e9 * scale]) {
-    const { path, bytes, posts } = await postsArchive(seed, size);
-    const results = await race(rounds, {
-      '7z e -so > /dev/null': () => measure('sh', ['-c', '7z e -so "$0" > /dev/null', path]),
-      soEtl: () => load(posts, 'soEtl', '--input', path),
-      'tfidf --all': () => workflow('tfidf', '--all'),
-    });
-    for (const [job, { seconds, peakMb }] of Object.entries(results)) {
-      rows.push({
-        'XML MB': round(bytes / 1e6, 0),
-        job,
-        seconds: round(seconds),
-        'MB/s': round(bytes / 1e6 / seconds, 0),
-        'peak MB': round(peakMb, 0),
-      });
-    }
-  }
-  return rows;
-};

@@ -29,21 +29,23 @@ export async function historyLake(seed: number, scale: number): Promise<string> 
 
 export const wars: Benchmark = async ({ seed, scale, rounds }) => {
   const lake = await historyLake(seed, scale);
-  const { ours } = await race(rounds, {
-    ours: () => {
-      rmSync(join(lake, '_analyses'), { recursive: true, force: true });
-      return workflowOn(lake, 'wikiEditWars');
-    },
-  });
-  const { population, counts, mostRevised } = JSON.parse(ours.stdout) as EditWarsResult;
-  return [
-    {
-      job: 'wikiEditWars, whole command',
-      revisions: population.rows,
-      'longest article': mostRevised[0]!.edits,
-      reverts: counts.reverts,
-      seconds: round(ours.seconds),
-      'peak MB': round(ours.peakMb, 0),
-    },
-  ];
+  return async () => {
+    const { ours } = await race(rounds, {
+      ours: () => {
+        rmSync(join(lake, '_analyses'), { recursive: true, force: true });
+        return workflowOn(lake, 'wikiEditWars');
+      },
+    });
+    const { population, counts, mostRevised } = JSON.parse(ours.stdout) as EditWarsResult;
+    return [
+      {
+        job: 'wikiEditWars, whole command',
+        revisions: population.rows,
+        'longest article': mostRevised[0]!.edits,
+        reverts: counts.reverts,
+        seconds: round(ours.seconds),
+        'peak MB': round(ours.peakMb, 0),
+      },
+    ];
+  };
 };
