@@ -59,7 +59,9 @@ export class Lake {
 
   /** True for the lake's own files, which are never inputs. */
   owns(path: string): boolean {
-    return OWN_NAMES.test(relative(this.root, existsSync(path) ? realpathSync(path) : path).split(sep)[0]!);
+    const name = relative(this.root, existsSync(path) ? realpathSync(path) : path).split(sep)[0]!;
+    // Any further source's tables are known by their receipts.
+    return OWN_NAMES.test(name) || (/^\w+$/.test(name) && existsSync(this.path('_receipts', name)));
   }
 
   /** Runs `use` on a connection of its own, which `signal` interrupts. */
