@@ -53,7 +53,8 @@ interface Cursor {
 
 type Job<Input> = { inspect: FoundFile; input: Input } | ReadJob;
 
-export type FileStage<Input, Extra> = Stage<Input, IngestResult & Extra, Unit, Cursor, Job<Input>>;
+export type FileStage<Input, Extra = unknown> = Stage<Input, IngestResult & Extra, Unit, Cursor, Job<Input>> &
+  Pick<FileSource<Input>, 'formats'>;
 
 function labelOf(unit: PlannedUnit): string {
   const name = basename(unit.file.name).slice(-80);
@@ -74,7 +75,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
   const filesFor = (plan: FilePlan, table: (typeof tables)[number]): PlannedFile[] =>
     plan.files.filter((file) => formatOf(source, file).table === table);
 
-  return withDownloads({
+  const stage: Omit<FileStage<Input, Extra>, 'formats'> = {
     async plan({ lake, inThread }, input) {
       const inspect = (file: FoundFile): Promise<(PlannedFile | Skipped)[]> =>
         inThread({ inspect: file, input: { ...input, input: [] } }) as Promise<(PlannedFile | Skipped)[]>;
@@ -180,5 +181,6 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       'inspect' in job
         ? inspectFile(context.lake, source, job.inspect, job.input)
         : readUnit(formatOf(source, job.file), context, job),
-  });
+  };
+  return { ...withDownloads(stage), formats: source.formats };
 }
