@@ -1,12 +1,15 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
-const SOURCES = ['hn', 'so', 'wiki'];
 const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
 const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify', 'report'];
 const SHARED_STAGES = ['ingest', 'analysis', 'text'];
+const SOURCES = readdirSync(new URL('activities', import.meta.url)).filter(
+  (name) => !name.includes('.') && ![...ABOVE_SOURCES, ...SHARED_STAGES, 'lake', 'io'].includes(name),
+);
 
 const folders = (names) => ({
   regex: `^(\\.\\.?/)+(.*/)?(${names.join('|')})/`,

@@ -2,9 +2,9 @@ import { itemsTable, usersTable } from './hn/table.js';
 import type { Catalog } from './lake/query.js';
 import { rejectsTable } from './lake/rejects.js';
 import { countriesTable } from './report/table.js';
-import { IS_VALID_POST, postsTable, usersTable as siteUsersTable } from './so/table.js';
+import { IS_VALID_POST } from './so/table.js';
+import { fileTables } from './sources.js';
 import { tfidfTable } from './text/table.js';
-import { revisionsTable } from './wiki/table.js';
 import { articleDaysTable, revertsTable } from './wiki/wars/tables.js';
 
 /** What `threadmill query` can name. */
@@ -12,9 +12,7 @@ export const catalog: Catalog = {
   tables: [
     itemsTable,
     usersTable,
-    postsTable,
-    siteUsersTable,
-    revisionsTable,
+    ...fileTables.map(({ table }) => table),
     articleDaysTable,
     revertsTable,
     countriesTable,

@@ -1,6 +1,7 @@
 import type { Population } from '../activities/analysis/population.js';
 import type { IngestResult } from '../activities/ingest/stage.js';
 import type { Accounts } from '../activities/lake/ledger.js';
+import type { FileSourceName } from '../activities/sources.js';
 import type { Counts } from '../activities/stage.js';
 import type { StageName, StageResult } from '../activities/stages.js';
 import type { WorkflowName } from '../workflows/inputs.js';
@@ -79,7 +80,10 @@ function population({ collection, noun, rows, users, first, last }: Population):
   return `Covers ${plural(rows, noun)} by ${plural(users, 'user')} of ${collection}${span}`;
 }
 
-const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: string) => string[] } = {
+type Descriptions = { [Name in StageName]: (result: StageResult<Name>, dataPath: string) => string[] };
+
+/** In the order in which a pipeline prints them. A source of files needs one only to say more than `files` does. */
+const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
   hnBackfill: items,
   hnSync: items,
   hnUsers: users,
@@ -136,7 +140,7 @@ const DESCRIBE: { [Name in StageName]: (result: StageResult<Name>, dataPath: str
 };
 
 const describe = (name: StageName, result: unknown, dataPath: string): string =>
-  DESCRIBE[name](result as never, dataPath).join('\n');
+  (DESCRIBE[name] ?? files)(result as never, dataPath).join('\n');
 
 export function printResult(
   name: WorkflowName,
@@ -145,9 +149,10 @@ export function printResult(
 ): void {
   if (name !== 'pipeline') return print(describe(name, result, dataPath));
   if (isSample) print('All data below is synthetic.');
-  for (const stage of Object.keys(DESCRIBE) as StageName[]) {
-    for (const each of [(result as Record<string, unknown>)[stage] ?? []].flat())
-      print(`\n== ${stage}\n${describe(stage, each, dataPath)}`);
+  const order = Object.keys(DESCRIBE);
+  const results = Object.entries(result as object).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+  for (const [stage, own] of results) {
+    for (const each of [own].flat()) print(`\n== ${stage}\n${describe(stage as StageName, each, dataPath)}`);
   }
   if (!isSample) return;
   print(

@@ -23,6 +23,20 @@ const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };
 type Source = keyof typeof COLLECTION_OPTIONS;
 type Options = Record<string, unknown>;
 
+/** The stages that have a place in the branches below. Any other is a source with no analysis, and a branch by itself. */
+const PLACED: StageName[] = [
+  'hnBackfill',
+  'hnSync',
+  'hnUsers',
+  'wikiParse',
+  'wikiEditWars',
+  'soEtl',
+  'soAnalyze',
+  'tfidf',
+  'verify',
+  'report',
+];
+
 /** An analysis that covered several sites or wikis gives one result for each. */
 export type PipelineResult = {
   [Name in StageName]?: Name extends AnalysisName
@@ -33,7 +47,7 @@ export type PipelineResult = {
 export const pipeline = (input: z.input<typeof pipelineInput>): Promise<PipelineResult> =>
   recorded(input, () => runBranches(input));
 
-/** The three branches side by side, as child workflows, then the report. A failed one lets the others finish, then fails the run. */
+/** The sources' branches side by side, as child workflows, then the report. A failed one lets the others finish, then fails the run. */
 async function runBranches(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
   const children: string[] = [];
   const open = new Set<string>();
@@ -129,6 +143,7 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
     branch('hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
     branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars]]),
     branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze]]),
+    ...(Object.keys(config) as StageName[]).filter((name) => !PLACED.includes(name)).map(ingest),
   ]);
   if (failures.length === 0) await ingest('verify');
   // It shows only what is current, so it is worth having after a failure too.

@@ -52,14 +52,17 @@ function sourcesTable({ sources }: Contents): Html {
   });
 }
 
-function commandsOf({ sources, shown, isSynthetic }: Contents): string {
+function commandsOf({ sources, shown, leftOut, isSynthetic }: Contents): string {
   const loads = sources.flatMap(({ commands }) => commands);
+  const subjects = new Set([...shown, ...leftOut].map(({ name }) => name));
   const lines = shown.flatMap(({ name, commands }) => [
     ...loads.filter(({ collection }) => !isSynthetic && collection === name).map((load) => load.command),
     ...commands.filter((line) => !isSynthetic || !line.includes(' hnBackfill ')),
   ]);
   return [
     ...(isSynthetic ? [command('pipeline', { sample: true })] : []),
+    // Of a source that has no chapter.
+    ...loads.filter(({ collection }) => !subjects.has(collection)).map((load) => load.command),
     ...new Set(lines),
     command('report'),
   ].join('\n');

@@ -8,10 +8,9 @@ import type { Lake } from '../lake/lake.js';
 import { rowsOf } from '../lake/query.js';
 import { readReceipt, receiptFolders, receiptsIn } from '../lake/receipts.js';
 import { rejectsTable } from '../lake/rejects.js';
-import { literal } from '../lake/sql.js';
+import { identifier, literal } from '../lake/sql.js';
 import { filesOf, type MergedTable, type Table } from '../lake/table.js';
-import { postsTable, usersTable } from '../so/table.js';
-import { revisionsTable } from '../wiki/table.js';
+import { fileTables } from '../sources.js';
 import { command } from './commands.js';
 import { sum } from './words.js';
 
@@ -19,12 +18,17 @@ const INPUTS_LISTED = 20;
 
 export const HN = 'news.ycombinator.com';
 
+const NO_TIME = 'NULL::TIMESTAMP';
+
+function firstTimeColumn({ columns }: Table): string {
+  const name = Object.keys(columns).find((column) => columns[column] === 'time');
+  return name ? identifier(name) : NO_TIME;
+}
+
 export const SOURCE_TABLES: { table: MergedTable; time: string; loadedBy?: string }[] = [
-  { table: revisionsTable, time: '"timestamp"', loadedBy: 'wikiParse' },
-  { table: postsTable, time: 'creation_date', loadedBy: 'soEtl' },
-  { table: usersTable, time: 'creation_date', loadedBy: 'soEtl' },
+  ...fileTables.map(({ table, workflow }) => ({ table, time: firstTimeColumn(table), loadedBy: workflow })),
   { table: itemsTable, time: 'epoch_ms(created_at_i * 1000)' },
-  { table: profilesTable, time: 'NULL::TIMESTAMP' },
+  { table: profilesTable, time: NO_TIME },
 ];
 
 export interface SourceRow {

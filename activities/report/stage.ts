@@ -16,7 +16,7 @@ export interface ReportResult extends Written {
   units: Counts['units'];
 }
 
-interface ReportPlan {
+export interface ReportPlan {
   options: ReportOptions;
   steps: Steps;
   step: 0 | 1;

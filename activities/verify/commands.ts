@@ -2,11 +2,10 @@ import { union, type TimeRange } from '../hn/ranges.js';
 import { flagOf, shellWord, type Invocation } from '../io/command.js';
 import type { CheckFolder } from '../lake/checks.js';
 import type { Lake } from '../lake/lake.js';
+import { stages } from '../stages.js';
 import type { Finding } from './findings.js';
 import type { Options } from './tables.js';
 
-/** Analyses come after these, since they read what these write. */
-const ORDER = ['soEtl', 'wikiParse', 'hnBackfill', 'hnSync', 'hnUsers'];
 const PATHS_A_COMMAND = 200;
 
 function inGroups<T>(items: T[]): T[][] {
@@ -27,11 +26,9 @@ function merged(invocations: Invocation[]): Invocation[] {
     for (const path of paths) groups.get(key)!.paths.add(path);
     if (isRange) groups.get(key)!.ranges.push({ from, to } as TimeRange);
   }
-  // The report comes last of all, since it reads the analyses.
-  const place = ({ workflow }: Invocation): number =>
-    [...ORDER, workflow].indexOf(workflow) + Number(workflow === 'report');
+  const order = Object.keys(stages);
   return [...groups.values()]
-    .sort((a, b) => place(a) - place(b))
+    .sort((a, b) => order.indexOf(a.workflow) - order.indexOf(b.workflow))
     .flatMap(({ workflow, input, paths, ranges }) => {
       const parts = [
         ...inGroups([...paths].sort()).map((some) => ({ input: some })),

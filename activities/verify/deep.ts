@@ -19,6 +19,7 @@ import {
   type MergedTable,
   type Row,
 } from '../lake/table.js';
+import { fileSources } from '../sources.js';
 import type { ThreadContext } from '../stage.js';
 import { checkFile } from './files.js';
 import { damaged, inLake, type Finding, type Outcome } from './findings.js';
@@ -149,9 +150,10 @@ export async function checkDeep(context: ThreadContext, table: MergedTable, id: 
   const altered = ifAltered();
   if (altered) return altered;
 
+  const { formats } = await fileSources[loaderOf(table)!].load();
   let reading: Awaited<ReturnType<typeof compare>>;
   try {
-    reading = await compare(context, table, file, loaderOf(table)!.source.formats[file.layout.format]!);
+    reading = await compare(context, table, file, formats[file.layout.format]!);
   } catch (error) {
     if (!ifAltered() && !(error instanceof UserError)) throw error;
     return ifAltered() ?? skipped(errorMessage(error).split('\n')[0]!);

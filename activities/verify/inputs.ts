@@ -83,7 +83,7 @@ export class InputReceipts {
     if (!file) return { warning: UNKNOWN };
     const state = stateOf(file);
     const from = (path: string): Reload['invocation'] => ({
-      workflow: loaderOf(this.table)!.workflow,
+      workflow: loaderOf(this.table)!,
       input: { input: [path], ...file.options },
     });
     if (state === 'unchanged') return { invocation: from(file.path) };

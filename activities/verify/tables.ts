@@ -1,23 +1,14 @@
-import type { FileSource } from '../ingest/source.js';
 import type { MergedTable, Table } from '../lake/table.js';
-import { postsSource } from '../so/etl.js';
+import { fileTables, type FileSourceName } from '../sources.js';
 import { catalog } from '../views.js';
-import { revisionsSource } from '../wiki/parse.js';
 
 export const mergedTables = catalog.tables.filter((table): table is MergedTable => 'key' in table);
 
 export const mergedTable = (name: string): MergedTable => mergedTables.find((table) => table.name === name)!;
 
-const SOURCES: Record<string, FileSource<never>> = { soEtl: postsSource, wikiParse: revisionsSource };
-
 /** The workflow that loads files into a table, unless an API fills it. */
-export function loaderOf(table: Table): { workflow: string; source: FileSource<never> } | undefined {
-  const [workflow, source] =
-    Object.entries(SOURCES).find(([, { formats }]) =>
-      Object.values(formats).some((format) => format.table === table),
-    ) ?? [];
-  return source && { workflow: workflow!, source };
-}
+export const loaderOf = ({ name }: Table): FileSourceName | undefined =>
+  fileTables.find(({ table }) => table.name === name)?.workflow;
 
 export type Options = Record<string, unknown>;
 
