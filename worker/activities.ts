@@ -65,6 +65,7 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
 export function createActivities(
   lake: Lake,
   runInThread: RunInThread,
+  ended: AbortSignal,
   cluster?: string,
 ): Record<string, Activity> {
   let sampleApi: Promise<string> | undefined;
@@ -97,7 +98,8 @@ export function createActivities(
           requests: carried.requests,
           report: (tally) => (carried.partial = tally),
           inThread: (job) => runInThread(name, job, signal),
-          sampleApi: () => (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi())),
+          sampleApi: () =>
+            (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
         };
         const result = await ((await loadStage(name))[step] as Activity)(context, ...args);
         return step === 'run' ? { ...(result as object), doneMs: Date.now() } : result;

@@ -6,7 +6,12 @@ import type { ThreadReply, ThreadTask } from './thread.js';
 export type RunInThread = (stage: StageName, job: unknown, signal: AbortSignal) => Promise<unknown>;
 
 /** The threads that do all CPU work. They are asked to stop, never terminated, since DuckDB may be running in them. */
-export function startPool(root: string, threads: number, limits: DatabaseLimits): RunInThread {
+export function startPool(
+  root: string,
+  threads: number,
+  limits: DatabaseLimits,
+  ended: AbortSignal,
+): RunInThread {
   const pool = new Piscina<ThreadTask, ThreadReply>({
     filename: new URL('thread.js', import.meta.url).href,
     workerData: { root, limits },
@@ -14,6 +19,7 @@ export function startPool(root: string, threads: number, limits: DatabaseLimits)
     maxThreads: threads,
     idleTimeout: Infinity,
   });
+  ended.addEventListener('abort', () => void pool.close());
   return async (stage, job, signal) => {
     signal.throwIfAborted();
     const cancelled = new Int32Array(new SharedArrayBuffer(4));

@@ -13,8 +13,10 @@ const API = { apiUrl: SAMPLE_API, requestsPerHour: 1e9 };
 /** It ends in mid-month, which the report shows as a gap in coverage. */
 const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2020, 11, 16) / 1000 - 1 };
 
-export async function startSampleApi(): Promise<string> {
-  return (await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 3000, ...HN_RANGE }) })).url;
+export async function startSampleApi(ended: AbortSignal): Promise<string> {
+  const api = await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 3000, ...HN_RANGE }) });
+  ended.addEventListener('abort', () => void api.close());
+  return api.url;
 }
 
 /** Writes the synthetic inputs, once, and gives the pipeline's options for them. */

@@ -1,10 +1,13 @@
 import { fileURLToPath } from 'node:url';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { Lake } from '../activities/lake/lake.js';
+import { stages } from '../activities/stages.js';
 import { unitQueue, workflowQueue } from '../workflows/protocol.js';
 import { createActivities } from './activities.js';
 import { startPool } from './pool.js';
 import { limitsOf, type WorkerSettings } from './settings.js';
+
+const OURS = [...Object.keys(stages), 'pipeline'];
 
 /** What a caller may choose of Temporal's options. Its workflows replace ours, and its activities join ours. */
 export type TemporalOptions = Pick<
@@ -43,8 +46,9 @@ export async function createWorkers(
 ): Promise<LakeWorker> {
   const { threads, main, pool } = limitsOf(settings);
   const lake = Lake.open(root, main);
-  const runInThread = startPool(lake.root, threads, pool);
-  const activities = createActivities(lake, runInThread, cluster);
+  const ended = new AbortController();
+  const runInThread = startPool(lake.root, threads, pool, ended.signal);
+  const activities = createActivities(lake, runInThread, ended.signal, cluster);
 
   const {
     taskQueue = workflowQueue(lake.id),
@@ -66,8 +70,8 @@ export async function createWorkers(
       // The wait for a dead worker before a run moves to this one.
       stickyQueueScheduleToStartTimeout: '1s',
       maxCachedWorkflows: 50,
-      // A bug in workflow code would otherwise leave the run open for ever.
-      workflowFailureErrorTypes: { '*': ['Error'] },
+      // A bug in our workflow code would otherwise leave the run open for ever.
+      workflowFailureErrorTypes: { '*': [], ...Object.fromEntries(OURS.map((name) => [name, ['Error']])) },
     },
     // One unit more than there are threads, so that a thread never waits for Temporal.
     { ...shared, taskQueue: unitQueue(taskQueue, 'cpu'), maxConcurrentActivityTaskExecutions: threads + 1 },
@@ -89,6 +93,7 @@ export async function createWorkers(
     async run() {
       const running = workers.map((worker) => worker.run().finally(shutdown));
       await Promise.allSettled(running);
+      ended.abort();
       await Promise.all(running);
     },
   };
