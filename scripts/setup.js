@@ -36,3 +36,9 @@ if ([...sources, 'tsconfig.json', 'package-lock.json'].some((path) => modified(p
   rmSync('dist', { recursive: true, force: true });
   run('Building', 'node node_modules/typescript/bin/tsc --noCheck && node dist/worker/bundle.js');
 }
+// Only the package's users need declarations, and they take as long again.
+if (process.argv.includes('--types') && !modified('dist/workflows/index.d.ts'))
+  run(
+    'Declaring types',
+    'node node_modules/typescript/bin/tsc --noCheck --declaration --emitDeclarationOnly',
+  );
