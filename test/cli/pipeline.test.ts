@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
+import { itReadsEveryTable } from './readers.js';
 import { HN_ITEMS, postsCsv, snapText, startHeldApi } from './support.js';
 
 describe('pipeline', () => {
@@ -61,6 +62,8 @@ describe('pipeline', () => {
         assert.ok(units.total > 0 && units.reused === units.total, `${stage}: ${JSON.stringify(units)}`);
       assert.equal(result.hnBackfill.requests, 0);
     });
+
+    itReadsEveryTable(() => cli.path('data', 'sample'));
 
     it('keeps real rows out of its lake', async () => {
       const ended = await cli.workflow('soEtl', '--input', 'job/posts.csv', '--data-path', 'data/sample');
