@@ -14,10 +14,15 @@ export type StageWorkflow<Name extends StageName> = (
 // Fails to compile where a schema and its stage disagree.
 const schemas: { [Name in StageName]: z.ZodType<StageInput<Name>> } = stageInputs;
 
-const workflowOf =
-  <Name extends StageName>(name: Name, lanes: Lanes = { queue: 'cpu', count: 32 }): StageWorkflow<Name> =>
-  (input, state) =>
+function workflowOf<Name extends StageName>(
+  name: Name,
+  lanes: Lanes = { queue: 'cpu', count: 32 },
+): StageWorkflow<Name> {
+  const workflow: StageWorkflow<Name> = (input, state) =>
     recorded(input, () => runStage(name, checked(schemas[name], input) as StageInput<Name>, state, lanes));
+  // Temporal takes a workflow's type from its function's name.
+  return Object.defineProperty(workflow, 'name', { value: name });
+}
 
 // With 2 s of latency, six requests at once use the whole budget. A unit of users makes four.
 export const hnBackfill = workflowOf('hnBackfill', { queue: 'hn', count: 8 });

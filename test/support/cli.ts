@@ -68,10 +68,10 @@ export function useCli() {
   });
 
   /** Starts a program. `ended` gives its status and output, and `says` waits for a pattern on stderr. */
-  function launch(program, args, env = {}) {
+  function launch(program, args, env = {}, cwd = folder) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
     const child = spawn(program, args.map(String), {
-      cwd: folder,
+      cwd,
       env: { ...Object.fromEntries(inherited), XDG_STATE_HOME: join(folder, 'state'), ...env },
       stdio: ['ignore', 'pipe', 'pipe'],
     });

@@ -1,0 +1,26 @@
+// The package's entry, for an application that has its own connection, runtime and signal handlers.
+import { Lake } from '../activities/lake/lake.js';
+import { createWorkers, type LakeWorker, type TemporalOptions, type WorkersSetUp } from './workers.js';
+
+export type { LakeWorker };
+
+export interface LakeWorkerOptions extends TemporalOptions, Omit<WorkersSetUp, 'cluster'> {
+  /** The lake's folder. It is created if need be. */
+  dataPath: string;
+  /** Where `connection` leads. Each run's record has it, so that `threadmill status` and `cancel` find the run. */
+  address: string;
+}
+
+export async function createWorker({
+  dataPath,
+  address,
+  threads,
+  memoryMb,
+  makesHnRequests,
+  ...temporal
+}: LakeWorkerOptions): Promise<LakeWorker> {
+  // Without it, runs would be taken for those of the lake's own server.
+  if (!address) throw new TypeError('createWorker needs the address of the cluster');
+  const { root } = Lake.openOrCreate(dataPath);
+  return createWorkers(root, { cluster: address, threads, memoryMb, makesHnRequests }, temporal);
+}
