@@ -32,7 +32,7 @@ function valueBytes(format: Format, { layout }: PlannedFile, text: Buffer): numb
   for (let i = 0; i + 1 < bounds.length; i++) {
     try {
       for (const value of Object.values(rowAt(i) ?? {}))
-        bytes += typeof value === 'string' ? value.length : 4;
+        bytes += typeof value === 'string' || value instanceof Uint8Array ? value.length : 4;
     } catch (error) {
       if (!(error instanceof BadRecord)) throw error;
     }

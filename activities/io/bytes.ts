@@ -1,6 +1,50 @@
+import { isUtf8 } from 'node:buffer';
+
+/** So short a stretch is quicker to walk than to hand to the runtime. */
+const SHORT_BYTES = 32;
+
 export function startsWith(bytes: Buffer, at: number, prefix: Buffer): boolean {
   for (let i = 0; i < prefix.length; i++) if (bytes[at + i] !== prefix[i]) return false;
   return true;
+}
+
+/** `indexOf` for a byte that is often near. */
+export function find(bytes: Buffer, byte: number, from: number): number {
+  const near = Math.min(bytes.length, from + SHORT_BYTES);
+  for (let at = from; at < near; at++) if (bytes[at] === byte) return at;
+  return bytes.indexOf(byte, near);
+}
+
+/** The number that 1 to 15 digits spell, which a double holds exactly. -1 for anything else. */
+export function digits(bytes: Buffer, start: number, end: number): number {
+  if (end <= start || end - start > 15) return -1;
+  let value = 0;
+  for (let at = start; at < end; at++) {
+    const digit = bytes[at]! - 0x30;
+    if (!(digit >= 0 && digit <= 9)) return -1;
+    value = value * 10 + digit;
+  }
+  return value;
+}
+
+export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Says whether record i of a batch is UTF-8. One check of the whole batch mostly answers for all. */
+export function utf8Records(bytes: Buffer, bounds: number[]): (i: number) => boolean {
+  const areAll = isUtf8(bytes.subarray(bounds[0], bounds.at(-1)));
+  return (i) => areAll || isUtf8(bytes.subarray(bounds[i], bounds[i + 1]));
+}
+
+const recentNames = new Array<string>(1024).fill('');
+
+/** A name that comes again and again, such as a tag's, without making a new string each time. */
+export function nameOf(bytes: Buffer, start: number, end: number): string {
+  const length = end - start;
+  const slot = (length * 97 + bytes[start]! * 31 + bytes[start + (length >> 1)]! * 7 + bytes[end - 1]!) & 1023;
+  const recent = recentNames[slot]!;
+  let same = 0;
+  if (recent.length === length) while (same < length && recent.charCodeAt(same) === bytes[start + same]) same++;
+  return same === length && length > 0 ? recent : (recentNames[slot] = bytes.toString('latin1', start, end));
 }
 
 /** The length of a UTF-8 byte order mark at the start, or 0. */

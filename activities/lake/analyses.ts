@@ -83,7 +83,7 @@ export class AnalysisFolder {
   }
 
   savePart(sql: Sql, name: string, query: string, index: number): Promise<number> {
-    const options = { compression: 'lz4', rowGroupRows: PART_ROW_GROUP } as const;
+    const options = { compression: 'snappy', rowGroupRows: PART_ROW_GROUP } as const;
     return writeParquet(this.lake, sql, query, this.fileOf(`parts/${name}`, index), options);
   }
 

@@ -70,7 +70,7 @@ export const writeText = async (
 
 export interface ParquetOptions {
   /** Staged files live for seconds, so they get the cheaper codec and no seal. */
-  compression?: 'zstd' | 'lz4';
+  compression?: 'zstd' | 'snappy';
   rowGroupRows?: number;
   /** Stored in the footer under the key `threadmill`. */
   footer?: unknown;

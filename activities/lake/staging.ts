@@ -15,7 +15,7 @@ import {
 } from './table.js';
 
 /** Small row groups let a publisher skip what belongs to other partitions. */
-const STAGED = { compression: 'lz4', rowGroupRows: 8192 } as const;
+const STAGED = { compression: 'snappy', rowGroupRows: 8192 } as const;
 
 /** Stands for the partition of a unit's leading rows, while they lack the column that decides it. */
 export const UNPLACED = 'unplaced';

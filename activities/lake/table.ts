@@ -21,11 +21,12 @@ interface Values {
   integer: number;
   real: number;
   boolean: boolean;
-  text: string;
+  /** Bytes spare making a string. They must be UTF-8. */
+  text: string | Uint8Array;
   /** Milliseconds since 1970, UTC. */
   time: number;
   /** A list, given as its words with one space between them. */
-  words: string;
+  words: string | Uint8Array;
   bytes: Uint8Array;
   /** Like a time. */
   day: number;

@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import type { RecordReader } from '../ingest/source.js';
+import { utf8Records } from '../io/bytes.js';
 import { CsvSplitter, parseCsv } from '../io/csv.js';
 import { BadRecord } from '../io/errors.js';
 import type { Row } from '../lake/table.js';
@@ -17,6 +17,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
     const { columns, delimiter, dateOrder } = this.layout;
     const records = parseCsv(bytes, bounds, delimiter);
+    const isUtf8 = utf8Records(bytes, bounds);
     const isHeader = (fields: string[]): boolean =>
       columns.every((column, i) => !column || columnNamed(fields[i] ?? '') === column);
     return (i) => {
@@ -27,7 +28,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
       if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {
         throw new BadRecord(`the record has ${fields.length} fields and the header has ${columns.length}`);
       }
-      if (!isUtf8(bytes.subarray(bounds[i], bounds[i + 1]))) {
+      if (!isUtf8(i)) {
         throw new BadRecord('the text is not UTF-8: save the file as "CSV UTF-8"');
       }
       return toPost(columns, fields, dateOrder);

@@ -8,7 +8,7 @@ import { filesOf, type Row } from '../lake/table.js';
 import { csvLayoutOf, type CsvLayout } from './csv-layout.js';
 import { PostsCsvReader } from './csv.js';
 import type { DateOrder } from './dates.js';
-import { postMaker, RowMaker } from './row.js';
+import { FieldNames, postFields } from './row.js';
 import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, usersTable, type PostColumns } from './table.js';
 import { DumpReader } from './xml.js';
 
@@ -61,13 +61,13 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
       table: postsTable,
       version: 1,
       unitBytes: UNIT_BYTES,
-      reader: () => new DumpReader(postMaker, refuseFabricated),
+      reader: () => new DumpReader(postFields, refuseFabricated),
     },
     users: {
       table: usersTable,
       version: 1,
       unitBytes: UNIT_BYTES,
-      reader: () => new DumpReader(new RowMaker(usersTable.columns)),
+      reader: () => new DumpReader(new FieldNames(usersTable.columns)),
     },
   },
 

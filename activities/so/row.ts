@@ -7,6 +7,8 @@ export type PostColumn = keyof PostColumns;
 
 const simplified = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
 
+const PLAIN_INTEGER = /^\d{1,15}$/;
+
 /** Spreadsheets group thousands, and pandas writes `5.0` in a column that has gaps. */
 const DRESSED_INTEGER =
   /^([-+]?\d{1,15}|[-+]?[1-9]\d{0,2}(?:[, '\u00a0\u202f]\d{3}){1,4}|[-+]?[1-9]\d{0,2}(?:\.\d{3}){1,4})(?:[.,]00?)?$/;
@@ -36,43 +38,51 @@ function parseValue(
 ): string | number | null {
   if (type === 'text') return raw;
   if (type === 'words') return parseTags(raw) || null;
+  if (type === 'integer' && PLAIN_INTEGER.test(raw)) return +raw;
   const text = raw.trim();
   if (text === '' || NULL_WORDS.test(text)) return null;
   return type === 'time' ? parseDate(text, order) : parseInteger(text);
 }
 
-/** Names remembered with their columns. A damaged file could hold any number. */
-const NAMES_KEPT = 1000;
+export interface Field<Column = string> {
+  column: Column;
+  type: Columns[string];
+}
 
-/** Makes rows of a table from text fields, as both CSV and XML give them. */
-export class RowMaker<C extends Columns> {
-  private readonly byName = new Map<string, keyof C & string>();
-  private readonly seen = new Map<string, (keyof C & string) | undefined>();
-
-  constructor(private readonly columns: C) {
-    for (const column of Object.keys(columns)) this.byName.set(simplified(column), column);
-  }
-
-  /** `OwnerUserId`, `owner_user_id` and `Owner User ID` are one column. */
-  columnNamed(name: string): (keyof C & string) | undefined {
-    if (this.seen.has(name)) return this.seen.get(name);
-    const column = this.byName.get(simplified(name));
-    if (this.seen.size < NAMES_KEPT && name.length < 40) this.seen.set(name, column);
-    return column;
-  }
-
-  set(row: Row<C>, column: keyof C & string, text: string, order?: DateOrder): void {
-    try {
-      if (text) (row as Record<string, unknown>)[column] = parseValue(this.columns[column]!, text, order);
-    } catch (error) {
-      throw error instanceof BadRecord ? new BadRecord(`${column}: ${error.message}`) : error;
-    }
+/** A field's value from its text, as both CSV and XML give it. Undefined for none. */
+export function valueOf({ column, type }: Field, text: string, order?: DateOrder): string | number | null | undefined {
+  try {
+    return text ? parseValue(type, text, order) : undefined;
+  } catch (error) {
+    throw error instanceof BadRecord ? new BadRecord(`${column}: ${error.message}`) : error;
   }
 }
 
-export const postMaker = new RowMaker(postsTable.columns);
+/** Names remembered with their columns. A damaged file could hold any number. */
+const NAMES_KEPT = 1000;
 
-export const columnNamed = (name: string): PostColumn | undefined => postMaker.columnNamed(name);
+/** A table's columns under the names that files give them. */
+export class FieldNames<C extends Columns> {
+  private readonly byName = new Map<string, Field<keyof C & string>>();
+  private readonly seen = new Map<string, Field<keyof C & string> | null>();
+
+  constructor(columns: C) {
+    for (const [column, type] of Object.entries(columns)) this.byName.set(simplified(column), { column, type });
+  }
+
+  /** `OwnerUserId`, `owner_user_id` and `Owner User ID` are one column. */
+  fieldNamed(name: string): Field<keyof C & string> | null {
+    let field = this.seen.get(name);
+    if (field !== undefined) return field;
+    field = this.byName.get(simplified(name)) ?? null;
+    if (this.seen.size < NAMES_KEPT && name.length < 40) this.seen.set(name, field);
+    return field;
+  }
+}
+
+export const postFields = new FieldNames(postsTable.columns);
+
+export const columnNamed = (name: string): PostColumn | undefined => postFields.fieldNamed(name)?.column;
 
 /** Makes a post of its fields, `columns` saying which is which. */
 export function toPost(
@@ -80,9 +90,11 @@ export function toPost(
   fields: string[],
   order: DateOrder | undefined,
 ): Row<PostColumns> {
-  const post: Row<PostColumns> = {};
-  for (const [i, column] of columns.entries())
-    if (column) postMaker.set(post, column, fields[i] ?? '', order);
+  const post: Record<string, unknown> = {};
+  for (let i = 0; i < columns.length; i++) {
+    const column = columns[i];
+    if (column) post[column] = valueOf(postFields.fieldNamed(column)!, fields[i] ?? '', order);
+  }
   if (typeof post.id !== 'number' || post.id < 0) throw new BadRecord('the post has no id');
   return post;
 }

@@ -1,10 +1,14 @@
 import type { RecordReader } from '../ingest/source.js';
+import { digits, utf8Records } from '../io/bytes.js';
 import { BadRecord } from '../io/errors.js';
 import { MORE } from '../io/records.js';
-import { isSpecial, isTag, LT, nextMarkup, readTag, xmlText } from '../io/xml.js';
+import { isoSecondAt } from '../io/time.js';
+import { XmlText } from '../io/xml-text.js';
+import { isSpecial, isTag, LT, nextMarkup, readTag } from '../io/xml.js';
 import type { Columns, Row } from '../lake/table.js';
-import type { RowMaker } from './row.js';
+import { valueOf, type FieldNames } from './row.js';
 
+const DOT = 0x2e;
 const ROW = Buffer.from('<row');
 /** What may stand between rows. */
 const FRAME = /^(?:<\/row\s*>|<(\/?)(?:posts|users)\b[^>]*?(\/?)>)?$/i;
@@ -14,12 +18,22 @@ const SPECIAL = /<\?[^>]*>|<!--.*?(?:-->|$)|<!\[CDATA\[.*?(?:\]\]>|$)|<![^>]*>/g
 const bare = (bytes: Buffer, start: number, end: number): string =>
   bytes.toString('utf8', start, end).replace(SPECIAL, '').trim();
 
+/** A number or time in the dumps' own spelling, which needs no string. -1 for any other. */
+function usualValue(type: Columns[string], bytes: Buffer, start: number, end: number): number {
+  if (type === 'integer') return digits(bytes, start, end);
+  if (type !== 'time' || end - start !== 23 || bytes[start + 19] !== DOT) return -1;
+  const second = isoSecondAt(bytes, start);
+  const ms = digits(bytes, start + 20, end);
+  return second === undefined || ms < 0 ? -1 : second + ms;
+}
+
 /** Reads a dump's `<row>` elements. A record runs from one `<` to the next, which no attribute may hold. */
 export class DumpReader<C extends Columns> implements RecordReader<C> {
+  private readonly values = new XmlText();
   private isClosed = false;
 
   constructor(
-    private readonly maker: RowMaker<C>,
+    private readonly names: FieldNames<C>,
     private readonly check?: (row: Row<C>) => void,
   ) {}
 
@@ -37,10 +51,12 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<C> | undefined {
+    this.values.of(bytes);
+    const isUtf8 = utf8Records(bytes, bounds);
     return (i) => {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
       this.isClosed = false;
-      return isTag(bytes, start, ROW) ? this.row(bytes, start, end) : this.frame(bare(bytes, start, end));
+      return isTag(bytes, start, ROW) ? this.row(bytes, start, end, isUtf8(i)) : this.frame(bare(bytes, start, end));
     };
   }
 
@@ -48,22 +64,27 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
     if (!this.isClosed) throw new BadRecord('the file is cut: it ends without closing its root element');
   }
 
-  private row(bytes: Buffer, start: number, end: number): Row<C> {
-    const row: Row<C> = {};
+  private row(bytes: Buffer, start: number, end: number, isUtf8: boolean): Row<C> {
+    const { names, values } = this;
+    const row: Record<string, unknown> = {};
     const tagEnd = readTag(bytes, start, end, (name, from, to) => {
-      const column = this.maker.columnNamed(name);
-      if (!column) return;
+      const field = names.fieldNamed(name);
+      if (!field) return;
+      const { column, type } = field;
       if (row[column] !== undefined)
         throw new BadRecord(`the row has ${column} twice, as where two run together`);
-      this.maker.set(row, column, xmlText(bytes, from, to, true));
+      const usual = usualValue(type, bytes, from, to);
+      if (usual >= 0) row[column] = usual;
+      else if (type === 'text' && isUtf8 && to > from) row[column] = values.decoded(from, to, true);
+      else row[column] = valueOf(field, values.text(from, to, true));
     });
     let rest = tagEnd;
     while (rest < end && bytes[rest]! <= 0x20) rest++;
     if (rest < end && bare(bytes, rest, end))
       throw new BadRecord('text follows the row, as where the next one has lost its start');
     if (typeof row.id !== 'number') throw new BadRecord('the row has no id');
-    this.check?.(row);
-    return row;
+    this.check?.(row as Row<C>);
+    return row as Row<C>;
   }
 
   private frame(text: string): undefined {

@@ -1,14 +1,28 @@
+import { digits } from '../io/bytes.js';
 import { BadRecord, quoted } from '../io/errors.js';
-import { utcMs } from '../io/time.js';
+import { isoSecondAt } from '../io/time.js';
 
-export function wholeNumber(text: string, what: string): number {
-  if (!/^\s*\d{1,15}\s*$/.test(text)) throw new BadRecord(`${what} is ${quoted(text)}, not a whole number`);
-  return +text;
-}
+const SPACE = 0x20;
+const Z = 0x5a;
 
-export function parseTimestamp(text: string): number {
-  const parts = /^\s*(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)Z\s*$/.exec(text);
-  const ms = parts && utcMs(+parts[1]!, +parts[2]!, +parts[3]!, +parts[4]!, +parts[5]!, +parts[6]!);
-  if (typeof ms !== 'number') throw new BadRecord(`${quoted(text)} is an impossible time`);
-  return ms;
-}
+export type NumberReader = (bytes: Buffer, start: number, end: number) => number;
+
+/** `read` gives -1 for bytes that it cannot read, and `fault` then says why. Blanks around them do not count. */
+const reader =
+  (read: NumberReader, fault: (text: string) => string): NumberReader =>
+  (bytes, start, end) => {
+    while (start < end && bytes[start]! <= SPACE) start++;
+    while (start < end && bytes[end - 1]! <= SPACE) end--;
+    const value = read(bytes, start, end);
+    if (value === -1) throw new BadRecord(fault(quoted(bytes.toString('utf8', start, end))));
+    return value;
+  };
+
+export const wholeNumber = (what: string): NumberReader => reader(digits, (text) => `${what} is ${text}, not a whole number`);
+
+export const readUserId = wholeNumber('the user id');
+
+export const readTimestamp = reader(
+  (bytes, start, end) => (end - start === 20 && bytes[end - 1] === Z ? (isoSecondAt(bytes, start) ?? -1) : -1),
+  (text) => `${text} is an impossible time`,
+);

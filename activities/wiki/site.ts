@@ -1,5 +1,6 @@
 import { BadRecord } from '../io/errors.js';
-import { isTag, LT, nextMarkup, readChildren, readTag, xmlText } from '../io/xml.js';
+import { XmlText } from '../io/xml-text.js';
+import { isTag, LT, nextMarkup, readChildren, readTag } from '../io/xml.js';
 
 const SITE_INFO = Buffer.from('<siteinfo');
 const WIKIMEDIA =
@@ -34,19 +35,20 @@ function nameOf({ dbname, base = '', sitename }: Record<string, string | undefin
 export function siteOf(head: Buffer): Site {
   const facts: Record<string, string> = {};
   const namespaces: [string, number][] = [];
+  const values = new XmlText().of(head);
   let at = head.indexOf(LT);
   while (at >= 0 && !isTag(head, at, SITE_INFO)) at = nextMarkup(head, at);
   if (at < 0) return { namespaces: {} };
   try {
     readChildren(head, at, head.length, (child) => {
       if (['dbname', 'base', 'sitename'].includes(child.name))
-        facts[child.name] = xmlText(head, child.start, child.end).trim();
+        facts[child.name] = values.text(child.start, child.end).trim();
       if (child.name !== 'namespaces') return;
       readChildren(head, child.at, child.after, (namespace) =>
         readTag(head, namespace.at, namespace.start, (attribute, start, end) => {
           const key = Number(head.toString('latin1', start, end));
           if (attribute === 'key' && key)
-            namespaces.push([xmlText(head, namespace.start, namespace.end), key]);
+            namespaces.push([values.text(namespace.start, namespace.end), key]);
         }),
       );
     });

@@ -1,15 +1,17 @@
 import { xxh64 } from '@node-rs/xxhash';
 import type { RecordReader } from '../ingest/source.js';
-import { startsWith } from '../io/bytes.js';
+import { digits, find, startsWith, utf8Records } from '../io/bytes.js';
 import { BadRecord, quoted } from '../io/errors.js';
 import { MORE } from '../io/records.js';
 import type { Row } from '../lake/table.js';
-import { parseTimestamp, wholeNumber } from './fields.js';
+import { readTimestamp, readUserId, wholeNumber } from './fields.js';
 import { namespaceOf } from './namespaces.js';
 import type { RevisionColumns } from './table.js';
 
 const LF = 0x0a;
 const SPACE = 0x20;
+const HYPHEN = 0x2d;
+const ZERO = 0x30;
 
 const LINK_LISTS = [
   'category',
@@ -32,7 +34,13 @@ const [REVISION, FIRST_LINKS, COMMENT, MINOR, TEXTDATA] = [0, 1, 10, 11, 12];
 
 const RECORD_START = Buffer.from('REVISION ');
 const NEXT_RECORD = Buffer.from('\nREVISION ');
-const FIELDS = /^(\d{1,15}) (\d{1,15}) ([^ ]+) (\d{4}-[^ ]+) ([^ ]*) ([^ ]*)$/;
+const ADDRESS = Buffer.from('ip:');
+/** On the REVISION line. */
+const FIELDS = 6;
+
+const readWordCount = wholeNumber('TEXTDATA');
+
+const spaced = (name: string): string => (name.includes('_') ? name.replaceAll('_', ' ') : name);
 
 export interface SnapOptions {
   links: boolean;
@@ -47,6 +55,11 @@ export class SnapReader implements RecordReader<RevisionColumns> {
   /** Where each line of the record in hand starts, and where the last one ends plus one. */
   private readonly lines = new Array<number>(TAGS.length + 1).fill(0);
 
+  /** The same for the fields of its REVISION line. */
+  private readonly fields = new Array<number>(FIELDS + 1).fill(0);
+  /** A page's revisions follow each other, so its title is worked out once. */
+  private page = { written: Buffer.alloc(0), title: '', namespace: 0 };
+
   constructor(private readonly options: SnapOptions) {}
 
   guess(bytes: Buffer, atEnd: boolean): number {
@@ -60,7 +73,7 @@ export class SnapReader implements RecordReader<RevisionColumns> {
     const needed = atEnd ? 0 : RECORD_START.length;
     for (let line = start; ;) {
       const isLast = startsWith(bytes, line, TAGS[TEXTDATA]!);
-      line = bytes.indexOf(LF, line) + 1;
+      line = find(bytes, LF, line) + 1;
       if (line === 0) return atEnd ? bytes.length : MORE;
       if (isLast) while (bytes[line]! <= SPACE) line++;
       if (line + needed > bytes.length) return MORE;
@@ -69,15 +82,16 @@ export class SnapReader implements RecordReader<RevisionColumns> {
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<RevisionColumns> {
+    const isUtf8 = utf8Records(bytes, bounds);
     return (i) => {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
-      if (this.findLines(bytes, start, end) === TAGS.length) return this.row(bytes);
+      if (this.findLines(bytes, start, end) === TAGS.length) return this.row(bytes, isUtf8(i));
 
       // An editor may have changed line ends or added blanks, which must not change the fingerprint.
       const lines = bytes.toString('latin1', start, end).split('\n').map(trimBlanks).filter(Boolean);
       const tidy = Buffer.from(`${lines.join('\n')}\n`, 'latin1');
       const found = this.findLines(tidy, 0, tidy.length);
-      if (found === TAGS.length) return this.row(tidy);
+      if (found === TAGS.length) return this.row(tidy, isUtf8(i));
       throw new BadRecord(
         found === lines.length
           ? `the record is cut after ${found} of its ${TAGS.length} lines`
@@ -95,50 +109,92 @@ export class SnapReader implements RecordReader<RevisionColumns> {
       const tag = TAGS[i]!;
       const after = bytes[line + tag.length];
       if (!startsWith(bytes, line, tag) || (after !== SPACE && after !== LF)) return i;
-      const lineEnd = after === LF ? line + tag.length : bytes.indexOf(LF, line);
+      const lineEnd = after === LF ? line + tag.length : find(bytes, LF, line);
       if (lineEnd < 0 || lineEnd >= end || isBlank(bytes[lineEnd - 1]!)) return i;
       lines[i + 1] = lineEnd + 1;
     }
     return TAGS.length;
   }
 
-  private value(bytes: Buffer, line: number): string {
-    return bytes.toString('utf8', this.lines[line]! + TAGS[line]!.length + 1, this.lines[line + 1]! - 1);
+  /** Fills `fields`, and says whether the line has just as many as it should. */
+  private findFields(bytes: Buffer): boolean {
+    const { fields } = this;
+    const lineEnd = this.endOf(REVISION);
+    let count = 1;
+    fields[0] = this.startOf(REVISION);
+    for (let at = fields[0]; at < lineEnd; at++) {
+      if (bytes[at] !== SPACE) continue;
+      if (count === FIELDS) return false;
+      fields[count++] = at + 1;
+    }
+    fields[FIELDS] = lineEnd + 1;
+    return count === FIELDS;
   }
 
-  private row(bytes: Buffer): Row<RevisionColumns> {
-    const fields = FIELDS.exec(this.value(bytes, REVISION));
-    if (!fields)
+  private startOf(line: number): number {
+    return Math.min(this.lines[line]! + TAGS[line]!.length + 1, this.endOf(line));
+  }
+
+  private endOf(line: number): number {
+    return this.lines[line + 1]! - 1;
+  }
+
+  /** Bytes that are not UTF-8 become U+FFFD. */
+  private value(bytes: Buffer, line: number, isUtf8: boolean): string | Uint8Array {
+    const [start, end] = [this.startOf(line), this.endOf(line)];
+    return isUtf8 ? slice(bytes, start, end) : bytes.toString('utf8', start, end);
+  }
+
+  private pageOf(bytes: Buffer, start: number, end: number): { title: string; namespace: number } {
+    const { written } = this.page;
+    if (written.length === end - start && startsWith(bytes, start, written)) return this.page;
+    const title = spaced(bytes.toString('utf8', start, end));
+    const namespace = namespaceOf(title) ?? this.options.namespace;
+    return (this.page = { written: Buffer.from(bytes.subarray(start, end)), title, namespace });
+  }
+
+  private row(bytes: Buffer, isUtf8: boolean): Row<RevisionColumns> {
+    const hasFields = this.findFields(bytes);
+    const [page, revision, name, time, user, userId, end] = this.fields as Fields;
+    const pageId = digits(bytes, page, revision - 1);
+    const revId = digits(bytes, revision, name - 1);
+    if (!hasFields || pageId < 0 || revId < 0 || time === name + 1 || digits(bytes, time, time + 4) < 0 || bytes[time + 4] !== HYPHEN)
       throw new BadRecord('the REVISION line is not: page id, revision id, title, time, user, user id');
-    const timestamp = parseTimestamp(fields[4]!);
-    const [user, userId] = [fields[5]!, fields[6]!];
-    const anonymous = user.startsWith('ip:');
-    const minor = this.value(bytes, MINOR);
-    if (minor !== '0' && minor !== '1') throw new BadRecord(`MINOR is ${quoted(minor)}, not 0 or 1`);
-    const words = wholeNumber(this.value(bytes, TEXTDATA), 'TEXTDATA');
-    const title = fields[3]!.replaceAll('_', ' ');
-    const links = bytes.subarray(this.lines[FIRST_LINKS], this.lines[COMMENT]);
+    const timestamp = readTimestamp(bytes, time, user - 1);
+    const minor = this.endOf(MINOR) - this.startOf(MINOR) === 1 ? bytes[this.startOf(MINOR)]! - ZERO : -1;
+    if (minor !== 0 && minor !== 1)
+      throw new BadRecord(`MINOR is ${quoted(this.value(bytes, MINOR, false) as string)}, not 0 or 1`);
+    const words = readWordCount(bytes, this.startOf(TEXTDATA), this.endOf(TEXTDATA));
+    const anonymous = startsWith(bytes, user, ADDRESS);
+    const { title, namespace } = this.pageOf(bytes, name, time - 1);
+    const links = slice(bytes, this.lines[FIRST_LINKS]!, this.lines[COMMENT]!);
 
     const row: Row<RevisionColumns> = {
-      page_id: +fields[1]!,
-      rev_id: +fields[2]!,
+      page_id: pageId,
+      rev_id: revId,
       title,
-      namespace: namespaceOf(title) ?? this.options.namespace,
+      namespace,
       timestamp,
-      user_name: (anonymous ? user.slice('ip:'.length) : user).replaceAll('_', ' '),
-      user_id: anonymous ? null : wholeNumber(userId, 'the user id'),
+      user_name: spaced(bytes.toString('utf8', anonymous ? user + ADDRESS.length : user, userId - 1)),
+      user_id: anonymous ? null : readUserId(bytes, userId, end - 1),
       is_anonymous: anonymous,
       is_temporary: false,
-      comment: this.value(bytes, COMMENT),
-      is_minor: minor === '1',
+      comment: this.value(bytes, COMMENT, isUtf8),
+      is_minor: minor === 1,
       word_count: words,
       content_hash: xxh64(links, BigInt(words)).toString(16).padStart(16, '0'),
     };
     if (this.options.links)
-      LINK_COLUMNS.forEach((column, i) => (row[column] = this.value(bytes, FIRST_LINKS + i)));
+      LINK_COLUMNS.forEach((column, i) => (row[column] = this.value(bytes, FIRST_LINKS + i, isUtf8)));
     return row;
   }
 }
+
+type Fields = [number, number, number, number, number, number, number];
+
+/** Cheaper than `subarray`, which makes a Buffer. */
+const slice = (bytes: Buffer, start: number, end: number): Uint8Array =>
+  new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
 
 const isBlank = (code: number): boolean => code === SPACE || code === 0x09 || code === 0x0d;
 

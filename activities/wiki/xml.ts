@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { RecordReader } from '../ingest/source.js';
 import { BadRecord, quoted } from '../io/errors.js';
 import { MORE, type Context } from '../io/records.js';
+import { XmlText } from '../io/xml-text.js';
 import {
   isSpecial,
   isTag,
@@ -9,12 +10,10 @@ import {
   nextMarkup,
   readChildren,
   readTag,
-  unescaped,
-  xmlText,
   type Element,
 } from '../io/xml.js';
 import type { Row } from '../lake/table.js';
-import { parseTimestamp, wholeNumber } from './fields.js';
+import { readTimestamp, readUserId, wholeNumber, type NumberReader } from './fields.js';
 import type { RevisionColumns } from './table.js';
 
 const PAGE = Buffer.from('<page');
@@ -27,6 +26,10 @@ const ROOT_END = Buffer.from('</mediawiki');
 /** Logged-out editors of wikis that no longer show addresses. */
 const TEMPORARY = /^~\d{4}-[\d-]+$/;
 
+const readPageId = wholeNumber('the page id');
+const readRevisionId = wholeNumber('the revision id');
+const readParentId = wholeNumber('the parent id');
+
 type Revision = Row<RevisionColumns>;
 
 export interface XmlOptions {
@@ -35,7 +38,7 @@ export interface XmlOptions {
 }
 
 /** MediaWiki's form of a SHA-1. */
-const base36 = (text: Buffer): string =>
+const base36 = (text: Uint8Array): string =>
   BigInt(`0x${hash('sha1', text)}`)
     .toString(36)
     .padStart(31, '0');
@@ -51,29 +54,32 @@ function attributesOf(bytes: Buffer, element: Element): Record<string, string | 
   return attributes;
 }
 
-const textOf = (bytes: Buffer, { start, end }: Element): string => xmlText(bytes, start, end);
+const textOf = (values: XmlText, { start, end }: Element): string => values.text(start, end);
 
-function readEditor(bytes: Buffer, contributor: Element, row: Revision): void {
+const numberOf = (values: XmlText, { start, end }: Element, read: NumberReader): number => values.parsed(start, end, read);
+
+function readEditor(bytes: Buffer, values: XmlText, contributor: Element, row: Revision): void {
   readChildren(bytes, contributor.at, contributor.after, (child) => {
     if (child.name === 'id' && child.end > child.start)
-      row.user_id = wholeNumber(textOf(bytes, child), 'the user id');
+      row.user_id = numberOf(values, child, readUserId);
     if (child.name !== 'username' && child.name !== 'ip') return;
-    row.user_name = textOf(bytes, child) || null;
+    const name = textOf(values, child);
+    row.user_name = name || null;
     row.is_anonymous = child.name === 'ip';
-    row.is_temporary = child.name === 'username' && TEMPORARY.test(row.user_name ?? '');
+    row.is_temporary = child.name === 'username' && TEMPORARY.test(name);
   });
   if (row.is_anonymous) row.user_id = null;
 }
 
 /** The text is touched only where the dump leaves out its hash or its size. */
-function readContent(bytes: Buffer, text: Element, row: Revision): void {
+function readContent(bytes: Buffer, values: XmlText, text: Element, row: Revision): void {
   const { bytes: size = '', sha1, deleted, id, location } = attributesOf(bytes, text);
   row.text_bytes = /^\d+$/.test(size) ? Number(size) : null;
   row.content_hash = deleted === undefined ? row.content_hash || sha1 || null : null;
   const isStub =
     text.end === text.start && row.text_bytes !== 0 && (row.text_bytes ?? id ?? location) !== undefined;
   if (deleted !== undefined || isStub || (row.content_hash && row.text_bytes !== null)) return;
-  const content = unescaped(bytes, text.start, text.end);
+  const content = values.decoded(text.start, text.end);
   row.text_bytes ??= content.length;
   row.content_hash ??= base36(content);
 }
@@ -84,6 +90,7 @@ function readContent(bytes: Buffer, text: Element, row: Revision): void {
  * Text holds no raw `<`, so one search passes over all of it.
  */
 export class MediaWikiReader implements RecordReader<RevisionColumns> {
+  private readonly values = new XmlText();
   private isClosed = false;
 
   constructor(
@@ -101,6 +108,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Revision | undefined {
+    this.values.of(bytes);
     return (i) => {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
       let rest = start;
@@ -150,7 +158,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
     this.context = null;
     const found: Record<string, string | undefined> = {};
     readChildren(bytes, start, end, (child) => {
-      if (['title', 'ns', 'id'].includes(child.name)) found[child.name] ??= textOf(bytes, child);
+      if (['title', 'ns', 'id'].includes(child.name)) found[child.name] ??= textOf(this.values, child);
     });
     const { title, ns, id } = found;
     if (!title || !id) throw new BadRecord('the page has no title or no id');
@@ -159,7 +167,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
     const prefix = title.slice(0, Math.max(0, title.indexOf(':')));
     const byPrefix = Object.hasOwn(this.options.namespaces, prefix) ? this.options.namespaces[prefix]! : 0;
     this.context = {
-      page_id: wholeNumber(id, 'the page id'),
+      page_id: readPageId(Buffer.from(id), 0, Buffer.byteLength(id)),
       title: title.replaceAll('_', ' '),
       namespace: ns === undefined ? byPrefix : Number(ns),
     };
@@ -167,26 +175,27 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
 
   /** Fills `row`, and returns the offset after the revision. */
   private readRevision(bytes: Buffer, start: number, end: number, row: Revision): number {
+    const { values } = this;
     let text: Element | undefined;
     const after = readChildren(bytes, start, end, (child) => {
       switch (child.name) {
         case 'id':
           if (row.rev_id !== undefined) throw new BadRecord('two revisions run into each other');
-          return void (row.rev_id = wholeNumber(textOf(bytes, child), 'the revision id'));
+          return void (row.rev_id = numberOf(values, child, readRevisionId));
         case 'parentid':
           if (child.end === child.start) return;
-          return void (row.parent_id = wholeNumber(textOf(bytes, child), 'the parent id'));
+          return void (row.parent_id = numberOf(values, child, readParentId));
         case 'timestamp':
-          return void (row.timestamp = parseTimestamp(textOf(bytes, child)));
+          return void (row.timestamp = numberOf(values, child, readTimestamp));
         case 'contributor':
-          return readEditor(bytes, child, row);
+          return readEditor(bytes, values, child, row);
         case 'minor':
           return void (row.is_minor = true);
         case 'comment':
           return void (row.comment =
-            attributesOf(bytes, child).deleted === undefined ? textOf(bytes, child) : null);
+            attributesOf(bytes, child).deleted === undefined ? textOf(values, child) : null);
         case 'sha1':
-          return void (row.content_hash = textOf(bytes, child).trim());
+          return void (row.content_hash = textOf(values, child).trim());
         case 'text':
           return void (text ??= child);
       }
@@ -194,7 +203,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
     if (after < 0) throw new BadRecord('the revision is cut: it has no </revision>');
     if (row.rev_id === undefined || row.timestamp === undefined)
       throw new BadRecord('the revision has no id or no timestamp');
-    if (text) readContent(bytes, text, row);
+    if (text) readContent(bytes, values, text, row);
     row.content_hash ||= null;
     // Last, so that any other fault has the same reason whether or not the unit knew its page.
     if (this.context === null) throw new BadRecord('the revision is in no page, or in a damaged one');

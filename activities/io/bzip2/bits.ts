@@ -1,3 +1,4 @@
+import { viewOf } from '../bytes.js';
 import type { ByteFile } from '../codec.js';
 import { MAGIC_BITS, Undecodable } from './format.js';
 
@@ -80,5 +81,3 @@ export class BitReader {
 
 /** The bits from `cursor` on, aligned to the top of a word. At least 25 are valid. */
 export const peek = (view: DataView, cursor: number): number => view.getInt32(cursor >>> 3) << (cursor & 7);
-
-export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);

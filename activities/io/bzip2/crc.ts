@@ -1,5 +1,5 @@
+import { viewOf } from '../bytes.js';
 import type { CrcPart } from '../codec.js';
-import { viewOf } from './bits.js';
 import { Undecodable } from './format.js';
 
 const POLYNOMIAL = 0x04c11db7;

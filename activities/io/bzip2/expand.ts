@@ -1,4 +1,4 @@
-import { viewOf } from './bits.js';
+import { viewOf } from '../bytes.js';
 
 const RUN_BYTES = 4;
 

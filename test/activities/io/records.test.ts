@@ -49,7 +49,7 @@ function read(bytes, codec, { reader, headerBytes }, cuts = []) {
             record: window.toString('utf8', at, bounds[n + 1]),
           };
           try {
-            found.push({ ...where, row: rowAt(n) });
+            found.push({ ...where, row: structuredClone(rowAt(n)) });
           } catch (error) {
             assert.equal(error.constructor.name, 'BadRecord');
             found.push({ ...where, reason: error.message });
