@@ -7,7 +7,6 @@ import type { FileStamp } from '../io/file.js';
 import type { Sql } from './duckdb.js';
 import { namesIn, readJson, remove, writeJson, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
-import { RowBuffer } from './rows.js';
 import { sealOf } from './seal.js';
 import { scan } from './sql.js';
 import type { Columns, Row, Table } from './table.js';
@@ -94,6 +93,7 @@ export class AnalysisFolder {
     save: (sql: Sql, query: string) => Promise<number>,
   ): Promise<number> {
     return this.lake.sql(async (sql) => {
+      const { RowBuffer } = await import('./rows.js');
       const rows = await RowBuffer.create(sql, 'collected', columns);
       await fill((row) => rows.add(row));
       return save(sql, rows.query());

@@ -1,4 +1,5 @@
-import { DuckDBInstance, type DuckDBConnection } from '@duckdb/node-api';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { api } from './engine.js';
 import { toJson, type Json } from './values.js';
 
 export interface DatabaseLimits {
@@ -50,7 +51,7 @@ export class Sql {
 }
 
 export async function openDatabase(spillFolder: string, limits: DatabaseLimits): Promise<Database> {
-  const instance = await DuckDBInstance.create(':memory:', {
+  const instance = await api.DuckDBInstance.create(':memory:', {
     threads: String(limits.threads),
     memory_limit: `${limits.memoryMb}MB`,
     temp_directory: spillFolder,

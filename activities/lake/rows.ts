@@ -1,17 +1,11 @@
-import {
-  BLOB,
-  BOOLEAN,
-  DOUBLE,
-  DuckDBDataChunk,
-  VARCHAR,
-  type DuckDBAppender,
-  type DuckDBType,
-} from '@duckdb/node-api';
-import duckdb from '@duckdb/node-bindings';
+import type { DuckDBAppender, DuckDBDataChunk, DuckDBType } from '@duckdb/node-api';
+import type { Vector } from '@duckdb/node-bindings';
 import type { Sql } from './duckdb.js';
+import { api, bindings as duckdb } from './engine.js';
 import { identifier } from './sql.js';
 import { SQL_TYPES, type Columns, type Row } from './table.js';
 
+const { BLOB, BOOLEAN, DOUBLE, VARCHAR } = api;
 const CHUNK_ROWS = duckdb.vector_size();
 
 const asList = (column: string): string => `if(${column} = '', [], string_split(${column}, ' '))`;
@@ -39,7 +33,7 @@ class Column {
   constructor(
     readonly name: string,
     readonly type: Columns[string],
-    private readonly vector: duckdb.Vector,
+    private readonly vector: Vector,
   ) {
     const [held] = HELD[type];
     if (held === DOUBLE) this.numbers = new Float64Array(CHUNK_ROWS);
@@ -75,7 +69,7 @@ export class RowBuffer<C extends Columns> {
     columns: C,
     private readonly appender: DuckDBAppender,
   ) {
-    this.chunk = DuckDBDataChunk.create(Object.values(columns).map((type) => HELD[type][0]));
+    this.chunk = api.DuckDBDataChunk.create(Object.values(columns).map((type) => HELD[type][0]));
     this.columns = Object.entries(columns).map(
       ([column, type], i) => new Column(column, type, duckdb.data_chunk_get_vector(this.chunk.chunk, i)),
     );

@@ -3,7 +3,6 @@ import { BadRecord } from '../io/errors.js';
 import { remove, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { REJECTS_STAGED, rejectsFile } from './rejects.js';
-import { RowBuffer } from './rows.js';
 import { identifier, literal, scan } from './sql.js';
 import {
   ONLY_PARTITION,
@@ -82,6 +81,7 @@ export function stage<C extends Columns, Extra>(
   fill: (sink: RowSink<C>) => Extra | Promise<Extra>,
 ): Promise<Yield & Extra> {
   return lake.sql(async (sql) => {
+    const { RowBuffer } = await import('./rows.js');
     const rows = await RowBuffer.create(sql, 'unit_rows', table.columns);
     const rejects = await RowBuffer.create(sql, 'unit_rejects', REJECTS_STAGED);
     const partitions: Record<string, number> = {};
