@@ -37,7 +37,6 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
-      '@typescript-eslint/no-require-imports': ['error', { allowAsImport: true }],
       // Contexts are plain objects of functions, made to be destructured.
       '@typescript-eslint/unbound-method': 'off',
     },

@@ -94,7 +94,7 @@ export interface Stage<
   /** `idleLanes` is how many more units could be running, for a unit that can split itself. */
   run(context: StepContext<Job>, plan: string, unit: U, idleLanes?: number): Promise<UnitDone<U>>;
   /** Called now and then while units run. All before `upTo` are done. Returns a note for its next call. */
-  publish(
+  publish?(
     context: StepContext<Job>,
     plan: string,
     upTo: number,

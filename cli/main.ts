@@ -1,36 +1,34 @@
 import { Command, CommanderError } from 'commander';
 import { errorCode, errorMessage, UserError } from '../activities/io/errors.js';
 import { VERSION } from '../activities/io/package.js';
-import { addCancel } from './cancel.js';
-import { addExport } from './export.js';
-import { addQuery } from './query.js';
-import { addSchedule } from './schedule.js';
-import { addServe } from './serve.js';
-import { addWorkflows, listWorkflows } from './start.js';
-import { addStatus } from './status.js';
 import { say } from './terminal.js';
-import { addSetAside } from './verify.js';
-import { addWorker } from './worker.js';
 
 const EXIT = { done: 0, failed: 1, usage: 2 };
 
+/** Only the command that is called is loaded. */
+const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
+  'start-workflow': async () => (await import('./start.js')).addWorkflows,
+  query: async () => (await import('./query.js')).addQuery,
+  status: async () => (await import('./status.js')).addStatus,
+  export: async () => (await import('./export.js')).addExport,
+  serve: async () => (await import('./serve.js')).addServe,
+  cancel: async () => (await import('./cancel.js')).addCancel,
+  schedule: async () => (await import('./schedule.js')).addSchedule,
+  'set-aside': async () => (await import('./verify.js')).addSetAside,
+  worker: async () => (await import('./worker.js')).addWorker,
+};
+
 /** `start-workflow` is `threadmill start-workflow` under a name of its own. */
-function programFor(bin: 'threadmill' | 'start-workflow'): Command {
+async function programFor(bin: 'threadmill' | 'start-workflow'): Promise<Command> {
   const program = new Command(bin)
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError('Add --help to see what it takes.');
-  if (bin === 'start-workflow') return addWorkflows(program);
+  if (bin === 'start-workflow') return (await import('./start.js')).addWorkflows(program);
   program.description('Turn Hacker News, Stack Exchange and Wikipedia history into a Parquet lake');
-  addWorkflows(program.command('start-workflow'));
-  addQuery(program.command('query'));
-  addStatus(program.command('status'));
-  addExport(program.command('export'));
-  addServe(program.command('serve'));
-  addCancel(program.command('cancel'));
-  addSchedule(program.command('schedule'));
-  addSetAside(program.command('set-aside'));
-  addWorker(program.command('worker'));
+  const wanted = Object.hasOwn(COMMANDS, process.argv[2] ?? '') ? [process.argv[2]!] : Object.keys(COMMANDS);
+  const adders = await Promise.all(wanted.map((name) => COMMANDS[name]!()));
+  wanted.forEach((name, i) => adders[i]!(program.command(name)));
   return program;
 }
 
@@ -54,9 +52,9 @@ export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> 
     words.every(
       (word, i) => /^--(json|dry-run|data-path(=.*)?)$/.test(word) || words[i - 1] === '--data-path',
     );
-  if (isList) listWorkflows(words.includes('--json'));
+  if (isList) (await import('./start.js')).listWorkflows(words.includes('--json'));
   else
-    await programFor(bin)
+    await (await programFor(bin))
       .parseAsync()
       .catch((error: unknown) => (process.exitCode = report(error)));
   // Open gRPC calls and timers must not keep a finished command alive.

@@ -5,10 +5,10 @@ import { PassingFault } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { closeRun, isOpen, openRun, readRun, type RunRecord } from '../activities/lake/runs.js';
 import { postsTable } from '../activities/so/table.js';
-import type { StepContext, Unit } from '../activities/stage.js';
+import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
-import type { Heartbeat } from '../workflows/protocol.js';
+import type { Heartbeat, PlanReport, UnitReport } from '../workflows/protocol.js';
 import { toFailure } from './failures.js';
 import type { RunInThread } from './pool.js';
 
@@ -61,6 +61,14 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
   );
 }
 
+async function takeStep(stage: Stage, step: (typeof STEPS)[number], context: StepContext, args: unknown[]): Promise<unknown> {
+  const result = await (stage[step] as Activity | undefined)?.(context, ...args);
+  if (step === 'run') return { ...(result as UnitDone<Unit>), doneMs: Date.now() } satisfies UnitReport;
+  if (step !== 'plan') return result;
+  const plan = result as Plan;
+  return { ...plan, firstPage: await stage.list(context, plan.id, 0), neverPublishes: !stage.publish } satisfies PlanReport;
+}
+
 /** Each step of each stage as the activity `stage.step`, and the few that workflows need besides. */
 export function createActivities(
   lake: Lake,
@@ -101,8 +109,7 @@ export function createActivities(
           sampleApi: () =>
             (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
         };
-        const result = await ((await loadStage(name))[step] as Activity)(context, ...args);
-        return step === 'run' ? { ...(result as object), doneMs: Date.now() } : result;
+        return takeStep(await loadStage(name), step, context, args);
       });
     }
   }

@@ -17,6 +17,7 @@ export type ThreadReply =
 
 const { root, limits } = workerData as { root: string; limits: DatabaseLimits };
 const lake = Lake.open(root, limits);
+lake.warmUp();
 
 export default async function work({ stage, job, cancelled }: ThreadTask): Promise<ThreadReply> {
   const checkCancelled = (): void => {

@@ -49,6 +49,7 @@ export async function createWorkers(
   const ended = new AbortController();
   const runInThread = startPool(lake.root, threads, pool, ended.signal);
   const activities = createActivities(lake, runInThread, ended.signal, cluster);
+  lake.warmUp();
 
   const {
     taskQueue = workflowQueue(lake.id),

@@ -9,12 +9,13 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Plan, Tally, Unit, UnitPage } from '../activities/stage.js';
+import type { Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import {
   PROGRESS_QUERY,
   RESUMED_SIGNAL,
   unitQueue,
+  type PlanReport,
   type Progress,
   type StageProgress,
   type UnitReport,
@@ -38,7 +39,7 @@ export interface Lanes {
 /** All that a stage knows. It is carried over when the workflow continues as new. */
 export interface LoopState {
   plans: number;
-  plan?: Plan;
+  plan?: PlanReport;
   queue: Unit[];
   /** Where the next page of units starts, and whether there is one. */
   next: number;
@@ -57,11 +58,17 @@ function add(tally: Tally, more: Partial<Tally>): void {
   for (const name of Object.keys(more) as (keyof Tally)[]) tally[name] += more[name] ?? 0;
 }
 
+function enqueue(state: LoopState, page: UnitPage<Unit>): void {
+  state.queue.push(...page.units);
+  Object.assign(state, { next: page.next, listed: page.last });
+  add(state.tally, page.tally);
+}
+
 /** Runs units, and publishes beside them, until none is left or the history is long. */
 async function runUnits(
   stage: StageName,
   lanes: Lanes,
-  plan: Plan,
+  plan: PlanReport,
   state: LoopState,
   show: () => void,
 ): Promise<void> {
@@ -79,9 +86,7 @@ async function runUnits(
       const page = await step<UnitPage<Unit>>(`${stage}.list`, [plan.id, state.next], {
         summary: 'Find the units still to do',
       });
-      state.queue.push(...page.units);
-      Object.assign(state, { next: page.next, listed: page.last });
-      add(state.tally, page.tally);
+      enqueue(state, page);
     }
   }
 
@@ -111,7 +116,7 @@ async function runUnits(
   }
 
   async function publish(): Promise<void> {
-    for (let quietMs = 0; ;) {
+    for (let quietMs = 0; !plan.neverPublishes;) {
       // Beside a unit that takes hours, steady publishing would fill the history, and that stops the other lanes.
       if (quietMs > 0) await condition(() => isOver() || doneSincePublish > 0, quietMs);
       await condition(() => isOver() || doneSincePublish >= PUBLISH_AFTER_UNITS, PUBLISH_AFTER_MS);
@@ -169,12 +174,16 @@ export async function runStage<Name extends StageName>(
   for (;;) {
     try {
       show('planning');
-      state.plan ??= await step<Plan>(`${stage}.plan`, [options], { summary: 'Plan the work' });
+      if (!state.plan) {
+        const { firstPage, ...plan } = await step<PlanReport>(`${stage}.plan`, [options], { summary: 'Plan the work' });
+        state.plan = plan;
+        if (firstPage) enqueue(state, firstPage);
+      }
       show('reading');
       await runUnits(stage, lanes, state.plan, state, show);
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       if (state.plan.isPrelude) {
-        await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor], {
+        if (!state.plan.neverPublishes) await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor], {
           summary: `End of ${state.plan.step}`,
         });
         const { units, reused } = state.tally;

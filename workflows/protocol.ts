@@ -1,4 +1,4 @@
-import type { Tally, Unit, UnitDone } from '../activities/stage.js';
+import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../activities/stage.js';
 
 /** Raise it with any change that an open run could not replay. Runs then start again from the lake's receipts. */
 export const WORKFLOW_VERSION = 1;
@@ -13,6 +13,9 @@ export const PROGRESS_QUERY = 'progress';
 
 /** Sent by a command that takes up an interrupted run, with the time: what was done by then counts as reused. */
 export const RESUMED_SIGNAL = 'resumed';
+
+/** Each step costs a round trip, so the worker sends the first units along, and says if there is nothing to publish. */
+export type PlanReport = Plan & { firstPage?: UnitPage<Unit>; neverPublishes?: boolean };
 
 /** A unit's result can reach the workflow after the signal, so the worker adds when it was done. */
 export type UnitReport = UnitDone<Unit> & { doneMs: number };

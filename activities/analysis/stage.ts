@@ -179,7 +179,7 @@ export function analysisStage<Input, Options, Shared, Result>(
       return tally;
     },
 
-    publish: () => Promise.resolve(null),
+    
 
     async finish({ lake, signal }, id, tally) {
       const plan = load(lake, id);

@@ -1,5 +1,7 @@
 import { InputChanged, PassingFault } from '../io/errors.js';
+import { partitionsOf } from '../lake/ledger.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
+import { bytesOf, stagedRows } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
 import type { StepContext } from '../stage.js';
 import { isStream } from './input.js';
@@ -41,6 +43,25 @@ export class Rounds {
     if (earlier.includes(undefined)) throw new InputChanged(lake.path(this.source.table.name));
     for (const [table, units] of byTable) await publish(lake, table, units, signal);
     return stitched;
+  }
+
+  /**
+   * Where a round up to `upTo` had better end. A partition that the last units are still filling would only be
+   * written again, so those wait, unless they have staged `mostBytes`.
+   */
+  async lastWorthwhile(from: number, upTo: number, mostBytes: number): Promise<number> {
+    const activities = activitiesOf(this.plan, from, upTo);
+    const found = await this.receipts.ofActivities(activities);
+    const filling = new Set(partitionsOf(found.at(-1) ?? []));
+    let bytes = 0;
+    for (let i = activities.length - 1; i >= 0; i--) {
+      const units = found[i] ?? [];
+      if (partitionsOf(units).some((name) => !filling.has(name))) return from + i + 1;
+      const table = this.receipts.tableOf(activities[i]!.file);
+      for (const { stem } of units) bytes += bytesOf(stagedRows(this.context.lake, table, stem));
+      if (bytes >= mostBytes) return upTo;
+    }
+    return from;
   }
 
   /** Ends a sizing pass. */

@@ -34,6 +34,8 @@ import { withDownloads } from './urls.js';
 
 /** Below this, publishing before the end would only rewrite partitions more often. */
 const ROUND_BYTES = 48 << 20;
+/** Enough for a whole partition of posts. */
+const WAITING_ROUNDS = 10;
 
 export interface IngestResult extends Counts {
   table: string;
@@ -137,7 +139,8 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       }
       const { stitched: from, tryAt } = cursor ?? { stitched: UNSTITCHED, tryAt: 0 };
       if (upTo < tryAt || upTo === from.next) return cursor;
-      const stitched = await rounds.publish(from, upTo, roundBytes);
+      const end = await rounds.lastWorthwhile(from.next, upTo, WAITING_ROUNDS * roundBytes);
+      const stitched = await rounds.publish(from, end, roundBytes);
       return stitched ? { stitched, tryAt: 0 } : { stitched: from, tryAt: upTo + (upTo - from.next) / 4 };
     },
 

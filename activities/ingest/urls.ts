@@ -117,6 +117,6 @@ export function withDownloads<Input extends { input: string[] }, Result, Cursor,
     },
 
     publish: (context, id, ...rest) =>
-      id.startsWith(PREFIX) ? Promise.resolve(null) : stage.publish(context, id, ...rest),
+      id.startsWith(PREFIX) ? Promise.resolve(null) : stage.publish!(context, id, ...rest),
   };
 }

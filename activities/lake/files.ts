@@ -78,22 +78,32 @@ export interface ParquetOptions {
   draftFolder?: string;
 }
 
-/** Writes a query's rows to a Parquet file that appears whole or not at all. Returns how many. */
-export async function writeParquet(
-  lake: Lake,
+/** Writes a query's rows straight to `path`. Returns how many. */
+export function copyToParquet(
   sql: Sql,
   query: string,
   path: string,
-  { compression = 'zstd', rowGroupRows = 122_880, footer, draftFolder }: ParquetOptions = {},
+  { compression = 'zstd', rowGroupRows = 122_880, footer }: ParquetOptions,
 ): Promise<number> {
   const options = ['FORMAT parquet', `COMPRESSION ${compression}`, `ROW_GROUP_SIZE ${rowGroupRows}`];
   // Level 1 is twice as fast as the default, for files a tenth larger.
   if (compression === 'zstd') options.push('COMPRESSION_LEVEL 1');
   const entries = footer ? [`threadmill: ${literal(JSON.stringify(footer))}`] : [];
   options.push(`KV_METADATA {${[...entries, BLANK_SEAL].join(', ')}}`);
-  return viaDraft(draftFolder ?? (await workFolder(lake)), path, async (draft) => {
-    const rows = await sql.run(`COPY (${query}) TO ${literal(draft)} (${options.join(', ')})`);
-    if (compression === 'zstd') await seal(draft);
+  return sql.run(`COPY (${query}) TO ${literal(path)} (${options.join(', ')})`);
+}
+
+/** The same to a file that appears whole or not at all. */
+export async function writeParquet(
+  lake: Lake,
+  sql: Sql,
+  query: string,
+  path: string,
+  options: ParquetOptions = {},
+): Promise<number> {
+  return viaDraft(options.draftFolder ?? (await workFolder(lake)), path, async (draft) => {
+    const rows = await copyToParquet(sql, query, draft, options);
+    if (options.compression !== 'snappy') await seal(draft);
     return rows;
   });
 }

@@ -6,7 +6,7 @@ import type { Lake } from './lake.js';
 import { holds, readLedgers } from './ledger.js';
 import { hasBrokenSeal } from './seal.js';
 import { inKeyOrder } from './sorted.js';
-import { identifier, scan } from './sql.js';
+import { identifier, identifiers, scan } from './sql.js';
 import type { StagedUnit } from './staging.js';
 import { allColumns, spanning, tableFile, type MergedTable } from './table.js';
 
@@ -22,8 +22,7 @@ export function mergePartition(
   { partition, units, incoming }: { partition: string; units: StagedUnit[]; incoming: string },
 ): Promise<void> {
   const path = tableFile(lake, table, partition);
-  const columns = Object.keys(allColumns(table)).map(identifier).join(', ');
-  const key = table.key.map(identifier).join(', ');
+  const columns = identifiers(Object.keys(allColumns(table)));
 
   return fenced(lake, `${table.name}/${partition}`, async (draftFolder) => {
     const ledger = (await readLedgers(sql, [path])).get(path) ?? {};
@@ -36,12 +35,8 @@ export function mergePartition(
     const sources = (existsSync(path) ? [stored, staged] : [staged]).map((query) => `(${query})`);
     const candidates = `(${sources.join(' UNION ALL ')})`;
 
-    const tallies = await sql.all<{ input: string | null; keys: number; repeated: number }>(`
-      SELECT input, count(*) AS keys, count_if(copies > 1) AS repeated
-      FROM (
-        SELECT count(*) AS copies, if(count(_input) = count(*), min(_input), NULL) AS input
-        FROM ${candidates} GROUP BY ${key})
-      GROUP BY input`);
+    const inOrder = await tallyIfInOrder(sql, table, candidates);
+    const tallies = inOrder ?? (await tally(sql, table, candidates));
     for (const unit of units) {
       const entry = (ledger[unit.input] ??= { through: 0, written: 0 });
       entry.through = Math.max(entry.through, unit.index + 1);
@@ -49,10 +44,11 @@ export function mergePartition(
     for (const { input, keys } of tallies)
       if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
 
-    const hasRepeats = tallies.some(({ repeated }) => repeated > 0);
+    const write = async (query: string): Promise<void> =>
+      void (await writeParquet(lake, sql, query, path, { footer: ledger, rowGroupRows: table.rowGroupRows, draftFolder }));
+    if (inOrder) return write(`SELECT ${columns} FROM ${candidates}`);
     const unsorted = {
-      rows: hasRepeats ? await settle(sql, table, candidates) : candidates,
-      place: hasRepeats ? undefined : '_row',
+      rows: tallies.some(({ repeated }) => repeated > 0) ? await settle(sql, table, candidates) : candidates,
       count: tallies.reduce((sum, { keys }) => sum + keys, 0),
       columns,
       key: table.key,
@@ -60,14 +56,39 @@ export function mergePartition(
       memoryMb: lake.limits.memoryMb,
       folder: draftFolder,
     };
-    const options = { footer: ledger, rowGroupRows: table.rowGroupRows, draftFolder };
-    await inKeyOrder(sql, unsorted, (query) => writeParquet(lake, sql, query, path, options));
+    await inKeyOrder(sql, unsorted, write);
   });
 }
 
+/** The keys that one input brought, or with no input, those already stored. */
+interface Tally {
+  input: string | null;
+  keys: number;
+  repeated: number;
+}
+
+/** Dumps mostly come with rising keys. Those cannot collide and need no sort, which one light pass shows. */
+async function tallyIfInOrder(sql: Sql, { key }: MergedTable, candidates: string): Promise<Tally[] | undefined> {
+  const rises = key
+    .map(identifier)
+    .reduceRight((rest, column) => `${column} > lag(${column}) OVER () OR ${column} = lag(${column}) OVER () AND (${rest})`, 'false');
+  const tallies = await sql.all<Tally & { falls: number }>(`
+    SELECT input, count(*) AS keys, 0 AS repeated, count(*) FILTER (NOT rises) AS falls
+    FROM (SELECT _input AS input, ${rises} AS rises FROM ${candidates}) GROUP BY input`);
+  return tallies.every(({ falls }) => falls === 0) ? tallies : undefined;
+}
+
+const tally = (sql: Sql, { key }: MergedTable, candidates: string): Promise<Tally[]> =>
+  sql.all(`
+    SELECT input, count(*) AS keys, count_if(copies > 1) AS repeated
+    FROM (
+      SELECT count(*) AS copies, if(count(_input) = count(*), min(_input), NULL) AS input
+      FROM ${candidates} GROUP BY ${identifiers(key)})
+    GROUP BY input`);
+
 /** SQL for one row a key. Only a few narrow values of the contested rows are sorted, never the rows themselves. */
 async function settle(sql: Sql, table: MergedTable, candidates: string): Promise<string> {
-  const key = table.key.map(identifier).join(', ');
+  const key = identifiers(table.key);
   const columns = Object.keys(table.columns).map(identifier);
   const filled = columns.map((column) => `(${column} IS NULL)::INT`).join(' + ');
   // The last two terms make the order total, so that the order of inputs never shows in the result.

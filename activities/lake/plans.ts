@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { readJson, writeJson } from './files.js';
@@ -12,8 +13,13 @@ export async function savePlan(lake: Lake, plan: unknown): Promise<string> {
   return id;
 }
 
+/** Every unit reads its plan, which would make a folder of many files quadratic. A plan's id fixes its content. */
+let latest: { path: string; plan: unknown } | undefined;
+
+/** The caller must not change it. */
 export function loadPlan<Plan>(lake: Lake, id: string): Plan {
-  const plan = readJson<Plan>(planPath(lake, id));
-  if (!plan) throw new InputChanged(lake.path('_work'));
-  return plan;
+  const path = planPath(lake, id);
+  if (latest?.path !== path || !latest.plan || !existsSync(path)) latest = { path, plan: readJson(path) };
+  if (!latest.plan) throw new InputChanged(lake.path('_work'));
+  return latest.plan as Plan;
 }

@@ -9,11 +9,11 @@ import type { Lake } from './lake.js';
 import { holds, partitionsOf, readLedgers } from './ledger.js';
 import { mergePartition, numbered } from './merge.js';
 import { rejectsFile } from './rejects.js';
-import { identifier, literal, scan } from './sql.js';
+import { identifier, identifiers, literal, scan } from './sql.js';
 import { bytesOf, dropStaged, stagedRejects, stagedRows, type StagedUnit } from './staging.js';
 import { collectionOf, spanning, tableFile, type MergedTable } from './table.js';
 
-/** Staged bytes that are loaded once to serve several small partitions. */
+/** Small partitions are merged side by side, in batches of so many staged and stored bytes. */
 const BATCH_BYTES = 64 << 20;
 
 /** A unit whose start the stitch has confirmed. */
@@ -105,7 +105,7 @@ async function refuseClash(
     .filter((file) => existsSync(file));
   const [clash] = await sql.all<{ id: number }>(`
     SELECT ${identifier(table.key[0])} AS id FROM ${scan([...stored, ...stagedFiles(lake, table, group)])}
-    GROUP BY ${table.key.map(identifier).join(', ')} HAVING ${table.clash.when} ORDER BY 1 LIMIT 1`);
+    GROUP BY ${identifiers(table.key)} HAVING ${table.clash.when} ORDER BY 1 LIMIT 1`);
   if (clash) throw new UserError(table.clash.message(collection, clash.id));
 }
 
@@ -119,7 +119,7 @@ function* batches(lake: Lake, table: MergedTable, group: Lack[]): Generator<Lack
   for (const lack of group) {
     const bytes = lack.units.reduce(
       (sum, unit) => sum + rowBytes.get(unit)! * unit.partitions[lack.partition]!,
-      0,
+      bytesOf(tableFile(lake, table, lack.partition)),
     );
     if (batch.length > 0 && total + bytes > BATCH_BYTES) {
       yield batch;
@@ -143,28 +143,19 @@ async function mergeBatch(
   const reads = batch.reduce((sum, lack) => sum + lack.units.length, 0);
   const files = stagedFiles(lake, table, batch);
   const preload = reads > 4 * files.length;
-  if (!preload) {
-    for (const lack of batch) {
-      signal?.throwIfAborted();
-      await mergePartition(lake, sql, table, {
-        ...lack,
-        incoming: numbered(stagedFiles(lake, table, [lack])),
-      });
-    }
-    return;
+  if (preload) {
+    const partitions = batch.map((lack) => lack.partition);
+    await sql.run(`CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`);
   }
-  const partitions = batch.map((lack) => lack.partition);
-  await sql.run(
-    `CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
-  );
-  // These partitions are small, and DuckDB writes a small one on a single core.
+  // A large partition is a batch of its own. DuckDB writes a small one on a single core.
   const merges = batch.map((lack) =>
-    sideBySide(() =>
-      lake.sql((own) => mergePartition(lake, own, table, { ...lack, incoming: 'incoming' }), signal),
-    ),
+    sideBySide(() => {
+      const incoming = preload ? 'incoming' : numbered(stagedFiles(lake, table, [lack]));
+      return lake.sql((own) => mergePartition(lake, own, table, { ...lack, incoming }), signal);
+    }),
   );
   await Promise.allSettled(merges);
-  await sql.run('DROP TABLE incoming');
+  if (preload) await sql.run('DROP TABLE incoming');
   await Promise.all(merges);
 }
 

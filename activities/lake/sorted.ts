@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Sql } from './duckdb.js';
-import { identifier, literal, scan } from './sql.js';
+import { copyToParquet } from './files.js';
+import { identifier, identifiers, literal, scan } from './sql.js';
 
 /** So few rows are sorted at once, whatever their width. */
 const FEW_ROWS = 4096;
@@ -20,8 +21,6 @@ export interface Unsorted {
   key: readonly string[];
   /** SQL for each source of those rows. Sources can differ in width. */
   sources: string[];
-  /** A column that rises in the order in which `rows` come, where there is one. */
-  place?: string;
   memoryMb: number;
   /** Where slices may be written. The caller removes it. */
   folder: string;
@@ -46,15 +45,13 @@ export async function inKeyOrder<T>(
 ): Promise<T> {
   const select = `SELECT ${unsorted.columns} FROM`;
   const most = unsorted.count <= FEW_ROWS ? FEW_ROWS : await rowsThatFit(sql, unsorted);
-  if (unsorted.count <= most) return write(`${select} ${unsorted.rows} ORDER BY ${listed(unsorted)}`);
+  if (unsorted.count <= most) return write(`${select} ${unsorted.rows} ORDER BY ${identifiers(unsorted.key)}`);
   return oneLargeAtATime(async () =>
     write(
-      `${select} ${(await isInOrder(sql, unsorted)) ? unsorted.rows : await sortSlices(sql, unsorted, most)}`,
+      `${select} ${await sortSlices(sql, unsorted, most)}`,
     ),
   );
 }
-
-const listed = ({ key }: Unsorted): string => key.map(identifier).join(', ');
 
 async function rowsThatFit(sql: Sql, { sources, memoryMb }: Unsorted): Promise<number> {
   const samples = sources.map(
@@ -66,17 +63,9 @@ async function rowsThatFit(sql: Sql, { sources, memoryMb }: Unsorted): Promise<n
   return Math.max(FEW_ROWS, Math.floor((memoryMb * 1e6 * SHARE_OF_MEMORY) / widest!.width));
 }
 
-/** Dumps mostly are. */
-async function isInOrder(sql: Sql, unsorted: Unsorted): Promise<boolean> {
-  const { rows, place } = unsorted;
-  if (!place) return false;
-  const falls = `${place} < lag(${place}) OVER (ORDER BY ${listed(unsorted)})`;
-  return (await sql.all(`SELECT 1 FROM ${rows} QUALIFY ${falls} LIMIT 1`)).length === 0;
-}
-
 async function sortSlices(sql: Sql, unsorted: Unsorted, most: number): Promise<string> {
   const { rows, folder } = unsorted;
-  const key = listed(unsorted);
+  const key = identifiers(unsorted.key);
   const numbered = `SELECT ${key}, row_number() OVER (ORDER BY ${key}) - 1 AS _place FROM ${rows}`;
   const ends = (pick: string): string =>
     `[${unsorted.key.map((column) => `${pick}(${identifier(column)}, _place)`).join(', ')}]`;
@@ -88,13 +77,12 @@ async function sortSlices(sql: Sql, unsorted: Unsorted, most: number): Promise<s
   for (const { low, high } of slices) {
     const file = join(folder, `slice-${files.length}.parquet`);
     // The first test adds nothing to the others, but lets DuckDB skip row groups.
-    written += await sql.run(`
-      COPY (
-        FROM ${rows}
-        WHERE ${identifier(unsorted.key[0]!)} BETWEEN ${valueOf(low[0]!)} AND ${valueOf(high[0]!)}
-          AND ${isBeyond(unsorted.key, '>', low)} AND ${isBeyond(unsorted.key, '<', high)}
-        ORDER BY ${key})
-      TO ${literal(file)} (FORMAT parquet, COMPRESSION lz4, ROW_GROUP_SIZE ${FEW_ROWS})`);
+    const slice = `
+      FROM ${rows}
+      WHERE ${identifier(unsorted.key[0]!)} BETWEEN ${valueOf(low[0]!)} AND ${valueOf(high[0]!)}
+        AND ${isBeyond(unsorted.key, '>', low)} AND ${isBeyond(unsorted.key, '<', high)}
+      ORDER BY ${key}`;
+    written += await copyToParquet(sql, slice, file, { compression: 'snappy', rowGroupRows: FEW_ROWS });
     files.push(file);
   }
   if (written !== unsorted.count) throw new Error(`Sorted ${written} of ${unsorted.count} rows`);

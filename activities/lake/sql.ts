@@ -15,3 +15,5 @@ export const scan = (paths: string[]): string => scanGlobs(fileList(paths));
 
 export const isAmong = (column: string, texts: string[]): string =>
   `${column} IN (SELECT unnest([${texts.map(literal).join(', ')}]::VARCHAR[]))`;
+
+export const identifiers = (names: readonly string[]): string => names.map(identifier).join(', ');

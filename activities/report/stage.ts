@@ -61,7 +61,7 @@ export const report: Stage<ReportOptions, ReportResult, Unit, null, Job> = {
     return { tally: DONE };
   },
 
-  publish: () => Promise.resolve(null),
+  
 
   async finish({ lake, inThread }, id, tally) {
     const plan = loadPlan<ReportPlan>(lake, id);

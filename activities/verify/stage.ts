@@ -55,7 +55,7 @@ export const verify: Stage<VerifyOptions, Verdict, Unit, null, Job> = {
 
   run: async ({ inThread }, id, { index }) => ({ tally: (await inThread({ id, index })) as Partial<Tally> }),
 
-  publish: () => Promise.resolve(null),
+  
 
   async finish({ lake, inThread }, id) {
     const run = new CheckFolder(lake, id);

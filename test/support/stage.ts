@@ -59,11 +59,11 @@ export async function driveStage(stage, lake, input, options = {}) {
         queue.unshift(...(unit.rest ?? []));
         add(unit.tally);
         const upTo = Math.min(page.next, ...queue.map(({ index }) => index));
-        if (++done % publishEvery === 0) cursor = await step('publish', plan.id, upTo, cursor);
+        if (stage.publish && ++done % publishEvery === 0) cursor = await step('publish', plan.id, upTo, cursor);
       }
     }
     if (!plan.isPrelude) return step('finish', plan.id, tally, cursor);
-    await step('publish', plan.id, page.next, cursor);
+    if (stage.publish) await step('publish', plan.id, page.next, cursor);
   }
 }
 
