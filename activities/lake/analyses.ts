@@ -28,7 +28,7 @@ export interface Manifest<Result = unknown> {
 }
 
 /** Small row groups let a later phase skip the rows that belong to other units. */
-const PART_ROW_GROUP = 4096;
+const PART_ROW_GROUP = 2048;
 
 /** Names differ between analyses, so that a reader who listed the old files never opens a new one in their place. */
 export function installedName(id: string, index: number): string {

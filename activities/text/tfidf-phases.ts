@@ -76,7 +76,7 @@ const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
     );
     await folder.collect(
       { id: 'integer', term: 'text', df: 'integer' },
-      (add) => vocabulary.terms.forEach((term, id) => add({ id, term, df: vocabulary.documentCounts[id] })),
+      (add) => vocabulary.terms.forEach((term, id) => id > 0 && add({ id, term, df: vocabulary.documentCounts[id] })),
       (output, query) => {
         const dealt = `SELECT hash(term) % ${termBuckets(shared)} AS term_bucket, ${index} AS bucket, * FROM (${query}) ORDER BY 1`;
         return folder.savePart(output, 'terms', dealt, index);
@@ -105,7 +105,7 @@ const score: Phase<Settings, Documents> = {
   async run({ sql, folder, options, shared, index, checkCancelled }) {
     const formula = FORMULAS[options.weighting];
     const terms = folder.part('terms', index);
-    const [{ size }] = (await sql.all(`SELECT count(*) AS size FROM ${terms}`)) as [{ size: number }];
+    const [{ size }] = (await sql.all(`SELECT count(*) + 1 AS size FROM ${terms}`)) as [{ size: number }];
     const facts = { idf: new Float64Array(size), order: new Uint32Array(size) };
     let place = 0;
     const sorted = `
@@ -128,9 +128,7 @@ const score: Phase<Settings, Documents> = {
           for (const [key, bytes] of batch) {
             // Copied, since a view needs its bytes aligned.
             const pairs = new Uint32Array(new Uint8Array(bytes).buffer);
-            topTerms(pairs, facts, formula, options.terms).forEach((term, i) =>
-              add({ key, ...term, rank: i + 1 }),
-            );
+            topTerms(pairs, facts, formula, options.terms).forEach(({ id, score }, i) => add({ key, id, score, rank: i + 1 }));
           }
         }
       },

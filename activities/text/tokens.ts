@@ -9,6 +9,11 @@ const [UNKNOWN, OUTSIDE, MARK, DIGIT, ALPHABETIC] = [0, 1, 2, 3, 4];
 const KINDS = new Uint8Array(0x110000);
 const [HASH, APOSTROPHE, DOT] = [0x23, 0x27, 0x2e];
 
+/** 1 for each byte of UTF-8 that a token can hold. */
+export const MAY_BE_IN_TOKEN = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number(byte >= 0x80 || /[\w.'#+]/.test(String.fromCharCode(byte))),
+);
+
 function learnKind(code: number): number {
   const character = String.fromCodePoint(code);
   const kind = LETTER.test(character)

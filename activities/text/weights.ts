@@ -2,8 +2,23 @@ export type Weighting = 'classic' | 'sklearn';
 
 interface Formula {
   idf(documents: number, df: number): number;
-  /** What a document's weights are divided by. They come sorted, so that a sum never differs between runs. */
-  divisor(sortedWeights: Float64Array, termsInDocument: number): number;
+  /** What a document's weights are divided by. */
+  divisor(weights: Float64Array, termsInDocument: number): number;
+}
+
+const SHIFT = 2 ** 26;
+
+/** Of weights that are at least 1. Summed in three whole-numbered parts, so that their order never shows in the result. */
+function sumOfSquares(weights: Float64Array): number {
+  let [whole, high, low] = [0, 0, 0];
+  for (let i = 0; i < weights.length; i++) {
+    const square = weights[i]! * weights[i]!;
+    const fraction = (square - Math.floor(square)) * SHIFT;
+    whole += Math.floor(square);
+    high += Math.floor(fraction);
+    low += (fraction - Math.floor(fraction)) * SHIFT;
+  }
+  return whole + (high + low / SHIFT) / SHIFT;
 }
 
 export const FORMULAS: Record<Weighting, Formula> = {
@@ -13,7 +28,7 @@ export const FORMULAS: Record<Weighting, Formula> = {
   },
   sklearn: {
     idf: (documents, df) => Math.log((1 + documents) / (1 + df)) + 1,
-    divisor: (weights) => Math.sqrt(weights.reduce((sum, weight) => sum + weight * weight, 0)),
+    divisor: (weights) => Math.sqrt(sumOfSquares(weights)),
   },
 };
 
@@ -26,6 +41,26 @@ export interface TermFacts {
   order: Uint32Array;
 }
 
+/** Up to so many of the largest are quicker kept in order than all are sorted. */
+const FEW = 32;
+
+/** 0 where there are fewer. */
+function nthLargest(values: Float64Array, n: number): number {
+  if (n > FEW) return values.toSorted().at(-n) ?? 0;
+  const top = largest.fill(0);
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i]!;
+    if (value <= top[n - 1]!) continue;
+    let at = n - 1;
+    for (; at > 0 && top[at - 1]! < value; at--) top[at] = top[at - 1]!;
+    top[at] = value;
+  }
+  return top[n - 1]!;
+}
+
+const largest = new Float64Array(FEW);
+let scratch = new Float64Array(0);
+
 /** A document's best terms in rank order, from its pairs of term number and count. */
 export function topTerms(
   pairs: Uint32Array,
@@ -33,15 +68,16 @@ export function topTerms(
   formula: Formula,
   most: number,
 ): { id: number; score: number }[] {
-  const weights = new Float64Array(pairs.length / 2);
+  const count = pairs.length / 2;
+  if (scratch.length < count) scratch = new Float64Array(2 * count);
+  const weights = scratch.subarray(0, count);
   let termsInDocument = 0;
-  for (let i = 0; i < weights.length; i++) {
+  for (let i = 0; i < count; i++) {
     termsInDocument += pairs[2 * i + 1]!;
     weights[i] = pairs[2 * i + 1]! * idf[pairs[2 * i]!]!;
   }
-  const sorted = weights.toSorted();
-  const divisor = formula.divisor(sorted, termsInDocument);
-  const least = (sorted.at(-most) ?? 0) * (1 - TIE);
+  const divisor = formula.divisor(weights, termsInDocument);
+  const least = nthLargest(weights, most) * (1 - TIE);
 
   const best: { id: number; score: number }[] = [];
   for (let i = 0; i < weights.length; i++)

@@ -16,7 +16,7 @@ describe('terms', () => {
       vocabulary.add(text);
       const pairs = vocabulary.endDocument();
       assert.equal(
-        vocabulary.terms.flatMap((term, id) => Array(pairs[2 * id + 1]).fill(term)).join(' '),
+        vocabulary.terms.slice(1).flatMap((term, i) => Array(pairs[2 * i + 1]).fill(term)).join(' '),
         expected,
       );
     });
