@@ -30,6 +30,7 @@ export default defineConfig(
   { ignores: ['dist', 'data/*', '!data/synthetic'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  { files: ['bin/*.js'], languageOptions: { sourceType: 'commonjs' } },
   {
     files: ['**/*.ts'],
     ignores: ['test/**'],

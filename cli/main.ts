@@ -54,9 +54,7 @@ export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> 
     );
   if (isList) (await import('./start.js')).listWorkflows(words.includes('--json'));
   else
-    await (await programFor(bin))
-      .parseAsync()
-      .catch((error: unknown) => (process.exitCode = report(error)));
+    await (await programFor(bin)).parseAsync().catch((error: unknown) => (process.exitCode = report(error)));
   // Open gRPC calls and timers must not keep a finished command alive.
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),

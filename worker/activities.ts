@@ -61,12 +61,21 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
   );
 }
 
-async function takeStep(stage: Stage, step: (typeof STEPS)[number], context: StepContext, args: unknown[]): Promise<unknown> {
+async function takeStep(
+  stage: Stage,
+  step: (typeof STEPS)[number],
+  context: StepContext,
+  args: unknown[],
+): Promise<unknown> {
   const result = await (stage[step] as Activity | undefined)?.(context, ...args);
   if (step === 'run') return { ...(result as UnitDone<Unit>), doneMs: Date.now() } satisfies UnitReport;
   if (step !== 'plan') return result;
   const plan = result as Plan;
-  return { ...plan, firstPage: await stage.list(context, plan.id, 0), neverPublishes: !stage.publish } satisfies PlanReport;
+  return {
+    ...plan,
+    firstPage: await stage.list(context, plan.id, 0),
+    neverPublishes: !stage.publish,
+  } satisfies PlanReport;
 }
 
 /** Each step of each stage as the activity `stage.step`, and the few that workflows need besides. */

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { addAbortListener } from 'node:events';
 import { closeSync, mkdirSync, openSync, readFileSync, statSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
-import { availableParallelism, hostname } from 'node:os';
+import { hostname } from 'node:os';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -61,8 +61,6 @@ function startSupervisor(lake: Lake, binary: string, serving: WorkerSettings | u
       detached: true,
       // Under `serve` the log is the command's own, which a service manager collects.
       stdio: ['ignore', log, serving ? 'inherit' : log],
-      // Each running DuckDB query occupies one of libuv's threads, which file operations need too.
-      env: { ...process.env, UV_THREADPOOL_SIZE: String(availableParallelism() + 12) },
     },
   );
   closeSync(log);

@@ -175,7 +175,9 @@ export async function runStage<Name extends StageName>(
     try {
       show('planning');
       if (!state.plan) {
-        const { firstPage, ...plan } = await step<PlanReport>(`${stage}.plan`, [options], { summary: 'Plan the work' });
+        const { firstPage, ...plan } = await step<PlanReport>(`${stage}.plan`, [options], {
+          summary: 'Plan the work',
+        });
         state.plan = plan;
         if (firstPage) enqueue(state, firstPage);
       }
@@ -183,9 +185,10 @@ export async function runStage<Name extends StageName>(
       await runUnits(stage, lanes, state.plan, state, show);
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       if (state.plan.isPrelude) {
-        if (!state.plan.neverPublishes) await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor], {
-          summary: `End of ${state.plan.step}`,
-        });
+        if (!state.plan.neverPublishes)
+          await step(`${stage}.publish`, [state.plan.id, state.next, state.cursor], {
+            summary: `End of ${state.plan.step}`,
+          });
         const { units, reused } = state.tally;
         state = { ...freshState(state.plans), resumedMs: state.resumedMs };
         add(state.tally, { units, reused });

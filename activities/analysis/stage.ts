@@ -179,8 +179,6 @@ export function analysisStage<Input, Options, Shared, Result>(
       return tally;
     },
 
-    
-
     async finish({ lake, signal }, id, tally) {
       const plan = load(lake, id);
       const { folder, options, shared, inputs } = plan;

@@ -40,10 +40,12 @@ const recentNames = new Array<string>(1024).fill('');
 /** A name that comes again and again, such as a tag's, without making a new string each time. */
 export function nameOf(bytes: Buffer, start: number, end: number): string {
   const length = end - start;
-  const slot = (length * 97 + bytes[start]! * 31 + bytes[start + (length >> 1)]! * 7 + bytes[end - 1]!) & 1023;
+  const slot =
+    (length * 97 + bytes[start]! * 31 + bytes[start + (length >> 1)]! * 7 + bytes[end - 1]!) & 1023;
   const recent = recentNames[slot]!;
   let same = 0;
-  if (recent.length === length) while (same < length && recent.charCodeAt(same) === bytes[start + same]) same++;
+  if (recent.length === length)
+    while (same < length && recent.charCodeAt(same) === bytes[start + same]) same++;
   return same === length && length > 0 ? recent : (recentNames[slot] = bytes.toString('latin1', start, end));
 }
 

@@ -18,12 +18,23 @@ export function utcMs(
 /** The time at `at`, where its 19 bytes are spelled as in `2008-01-03T12:30:00`. */
 export function isoSecondAt(bytes: Buffer, at: number): number | undefined {
   const isPunctuated =
-    bytes[at + 4] === 0x2d && bytes[at + 7] === 0x2d && bytes[at + 10] === 0x54 && bytes[at + 13] === 0x3a && bytes[at + 16] === 0x3a;
+    bytes[at + 4] === 0x2d &&
+    bytes[at + 7] === 0x2d &&
+    bytes[at + 10] === 0x54 &&
+    bytes[at + 13] === 0x3a &&
+    bytes[at + 16] === 0x3a;
   const hour = digits(bytes, at + 11, at + 13);
   const minute = digits(bytes, at + 14, at + 16);
   const second = digits(bytes, at + 17, at + 19);
   if (!isPunctuated || (hour | minute | second) < 0) return undefined;
-  return utcMs(digits(bytes, at, at + 4), digits(bytes, at + 5, at + 7), digits(bytes, at + 8, at + 10), hour, minute, second);
+  return utcMs(
+    digits(bytes, at, at + 4),
+    digits(bytes, at + 5, at + 7),
+    digits(bytes, at + 8, at + 10),
+    hour,
+    minute,
+    second,
+  );
 }
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString().replace('.000Z', 'Z');

@@ -87,7 +87,8 @@ export class XmlText {
   text(start: number, end: number, isAttribute = false): string {
     const last = this.decode(start, end, isAttribute);
     const text = this.out.toString('utf8', start, last);
-    if (text.includes('\uFFFD') && !isUtf8(this.out.subarray(start, last))) throw new BadRecord('the text is not UTF-8');
+    if (text.includes('\uFFFD') && !isUtf8(this.out.subarray(start, last)))
+      throw new BadRecord('the text is not UTF-8');
     return text;
   }
 

@@ -45,7 +45,11 @@ export function mergePartition(
       if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
 
     const write = async (query: string): Promise<void> =>
-      void (await writeParquet(lake, sql, query, path, { footer: ledger, rowGroupRows: table.rowGroupRows, draftFolder }));
+      void (await writeParquet(lake, sql, query, path, {
+        footer: ledger,
+        rowGroupRows: table.rowGroupRows,
+        draftFolder,
+      }));
     if (inOrder) return write(`SELECT ${columns} FROM ${candidates}`);
     const unsorted = {
       rows: tallies.some(({ repeated }) => repeated > 0) ? await settle(sql, table, candidates) : candidates,
@@ -68,10 +72,18 @@ interface Tally {
 }
 
 /** Dumps mostly come with rising keys. Those cannot collide and need no sort, which one light pass shows. */
-async function tallyIfInOrder(sql: Sql, { key }: MergedTable, candidates: string): Promise<Tally[] | undefined> {
+async function tallyIfInOrder(
+  sql: Sql,
+  { key }: MergedTable,
+  candidates: string,
+): Promise<Tally[] | undefined> {
   const rises = key
     .map(identifier)
-    .reduceRight((rest, column) => `${column} > lag(${column}) OVER () OR ${column} = lag(${column}) OVER () AND (${rest})`, 'false');
+    .reduceRight(
+      (rest, column) =>
+        `${column} > lag(${column}) OVER () OR ${column} = lag(${column}) OVER () AND (${rest})`,
+      'false',
+    );
   const tallies = await sql.all<Tally & { falls: number }>(`
     SELECT input, count(*) AS keys, 0 AS repeated, count(*) FILTER (NOT rises) AS falls
     FROM (SELECT _input AS input, ${rises} AS rises FROM ${candidates}) GROUP BY input`);

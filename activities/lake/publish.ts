@@ -145,7 +145,9 @@ async function mergeBatch(
   const preload = reads > 4 * files.length;
   if (preload) {
     const partitions = batch.map((lack) => lack.partition);
-    await sql.run(`CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`);
+    await sql.run(
+      `CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
+    );
   }
   // A large partition is a batch of its own. DuckDB writes a small one on a single core.
   const merges = batch.map((lack) =>

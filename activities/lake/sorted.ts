@@ -45,12 +45,9 @@ export async function inKeyOrder<T>(
 ): Promise<T> {
   const select = `SELECT ${unsorted.columns} FROM`;
   const most = unsorted.count <= FEW_ROWS ? FEW_ROWS : await rowsThatFit(sql, unsorted);
-  if (unsorted.count <= most) return write(`${select} ${unsorted.rows} ORDER BY ${identifiers(unsorted.key)}`);
-  return oneLargeAtATime(async () =>
-    write(
-      `${select} ${await sortSlices(sql, unsorted, most)}`,
-    ),
-  );
+  if (unsorted.count <= most)
+    return write(`${select} ${unsorted.rows} ORDER BY ${identifiers(unsorted.key)}`);
+  return oneLargeAtATime(async () => write(`${select} ${await sortSlices(sql, unsorted, most)}`));
 }
 
 async function rowsThatFit(sql: Sql, { sources, memoryMb }: Unsorted): Promise<number> {

@@ -1,7 +1,14 @@
 import type { DuckDBValueConverter, Json } from '@duckdb/node-api';
 import { api } from './engine.js';
 
-const { DuckDBDecimalValue, DuckDBTimestampTZValue, DuckDBTimestampValue, DuckDBTypeId, TIMESTAMP, JsonDuckDBValueConverter } = api;
+const {
+  DuckDBDecimalValue,
+  DuckDBTimestampTZValue,
+  DuckDBTimestampValue,
+  DuckDBTypeId,
+  TIMESTAMP,
+  JsonDuckDBValueConverter,
+} = api;
 
 export type { Json };
 

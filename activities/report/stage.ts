@@ -61,8 +61,6 @@ export const report: Stage<ReportOptions, ReportResult, Unit, null, Job> = {
     return { tally: DONE };
   },
 
-  
-
   async finish({ lake, inThread }, id, tally) {
     const plan = loadPlan<ReportPlan>(lake, id);
     const written = (await inThread({ write: plan })) as Written;

@@ -50,7 +50,11 @@ export interface Field<Column = string> {
 }
 
 /** A field's value from its text, as both CSV and XML give it. Undefined for none. */
-export function valueOf({ column, type }: Field, text: string, order?: DateOrder): string | number | null | undefined {
+export function valueOf(
+  { column, type }: Field,
+  text: string,
+  order?: DateOrder,
+): string | number | null | undefined {
   try {
     return text ? parseValue(type, text, order) : undefined;
   } catch (error) {
@@ -67,7 +71,8 @@ export class FieldNames<C extends Columns> {
   private readonly seen = new Map<string, Field<keyof C & string> | null>();
 
   constructor(columns: C) {
-    for (const [column, type] of Object.entries(columns)) this.byName.set(simplified(column), { column, type });
+    for (const [column, type] of Object.entries(columns))
+      this.byName.set(simplified(column), { column, type });
   }
 
   /** `OwnerUserId`, `owner_user_id` and `Owner User ID` are one column. */

@@ -56,7 +56,9 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
     return (i) => {
       const [start, end] = [bounds[i]!, bounds[i + 1]!];
       this.isClosed = false;
-      return isTag(bytes, start, ROW) ? this.row(bytes, start, end, isUtf8(i)) : this.frame(bare(bytes, start, end));
+      return isTag(bytes, start, ROW)
+        ? this.row(bytes, start, end, isUtf8(i))
+        : this.frame(bare(bytes, start, end));
     };
   }
 

@@ -76,7 +76,10 @@ const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
     );
     await folder.collect(
       { id: 'integer', term: 'text', df: 'integer' },
-      (add) => vocabulary.terms.forEach((term, id) => id > 0 && add({ id, term, df: vocabulary.documentCounts[id] })),
+      (add) =>
+        vocabulary.terms.forEach(
+          (term, id) => id > 0 && add({ id, term, df: vocabulary.documentCounts[id] }),
+        ),
       (output, query) => {
         const dealt = `SELECT hash(term) % ${termBuckets(shared)} AS term_bucket, ${index} AS bucket, * FROM (${query}) ORDER BY 1`;
         return folder.savePart(output, 'terms', dealt, index);
@@ -128,7 +131,9 @@ const score: Phase<Settings, Documents> = {
           for (const [key, bytes] of batch) {
             // Copied, since a view needs its bytes aligned.
             const pairs = new Uint32Array(new Uint8Array(bytes).buffer);
-            topTerms(pairs, facts, formula, options.terms).forEach(({ id, score }, i) => add({ key, id, score, rank: i + 1 }));
+            topTerms(pairs, facts, formula, options.terms).forEach(({ id, score }, i) =>
+              add({ key, id, score, rank: i + 1 }),
+            );
           }
         }
       },

@@ -55,8 +55,6 @@ export const verify: Stage<VerifyOptions, Verdict, Unit, null, Job> = {
 
   run: async ({ inThread }, id, { index }) => ({ tally: (await inThread({ id, index })) as Partial<Tally> }),
 
-  
-
   async finish({ lake, inThread }, id) {
     const run = new CheckFolder(lake, id);
     if (!run.find('verdict')) await inThread({ id, judge: true });

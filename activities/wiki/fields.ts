@@ -18,11 +18,13 @@ const reader =
     return value;
   };
 
-export const wholeNumber = (what: string): NumberReader => reader(digits, (text) => `${what} is ${text}, not a whole number`);
+export const wholeNumber = (what: string): NumberReader =>
+  reader(digits, (text) => `${what} is ${text}, not a whole number`);
 
 export const readUserId = wholeNumber('the user id');
 
 export const readTimestamp = reader(
-  (bytes, start, end) => (end - start === 20 && bytes[end - 1] === Z ? (isoSecondAt(bytes, start) ?? -1) : -1),
+  (bytes, start, end) =>
+    end - start === 20 && bytes[end - 1] === Z ? (isoSecondAt(bytes, start) ?? -1) : -1,
   (text) => `${text} is an impossible time`,
 );

@@ -47,8 +47,7 @@ export function siteOf(head: Buffer): Site {
       readChildren(head, child.at, child.after, (namespace) =>
         readTag(head, namespace.at, namespace.start, (attribute, start, end) => {
           const key = Number(head.toString('latin1', start, end));
-          if (attribute === 'key' && key)
-            namespaces.push([values.text(namespace.start, namespace.end), key]);
+          if (attribute === 'key' && key) namespaces.push([values.text(namespace.start, namespace.end), key]);
         }),
       );
     });

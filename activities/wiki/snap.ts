@@ -145,7 +145,7 @@ export class SnapReader implements RecordReader<RevisionColumns> {
     return isUtf8 ? slice(bytes, start, end) : bytes.toString('utf8', start, end);
   }
 
-  private pageOf(bytes: Buffer, start: number, end: number): { title: string; namespace: number } {
+  private pageOf(bytes: Buffer, start: number, end: number): typeof this.page {
     const { written } = this.page;
     if (written.length === end - start && startsWith(bytes, start, written)) return this.page;
     const title = spaced(bytes.toString('utf8', start, end));
@@ -158,7 +158,14 @@ export class SnapReader implements RecordReader<RevisionColumns> {
     const [page, revision, name, time, user, userId, end] = this.fields as Fields;
     const pageId = digits(bytes, page, revision - 1);
     const revId = digits(bytes, revision, name - 1);
-    if (!hasFields || pageId < 0 || revId < 0 || time === name + 1 || digits(bytes, time, time + 4) < 0 || bytes[time + 4] !== HYPHEN)
+    if (
+      !hasFields ||
+      pageId < 0 ||
+      revId < 0 ||
+      time === name + 1 ||
+      digits(bytes, time, time + 4) < 0 ||
+      bytes[time + 4] !== HYPHEN
+    )
       throw new BadRecord('the REVISION line is not: page id, revision id, title, time, user, user id');
     const timestamp = readTimestamp(bytes, time, user - 1);
     const minor = this.endOf(MINOR) - this.startOf(MINOR) === 1 ? bytes[this.startOf(MINOR)]! - ZERO : -1;

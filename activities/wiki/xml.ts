@@ -3,15 +3,7 @@ import type { RecordReader } from '../ingest/source.js';
 import { BadRecord, quoted } from '../io/errors.js';
 import { MORE, type Context } from '../io/records.js';
 import { XmlText } from '../io/xml-text.js';
-import {
-  isSpecial,
-  isTag,
-  LT,
-  nextMarkup,
-  readChildren,
-  readTag,
-  type Element,
-} from '../io/xml.js';
+import { isSpecial, isTag, LT, nextMarkup, readChildren, readTag, type Element } from '../io/xml.js';
 import type { Row } from '../lake/table.js';
 import { readTimestamp, readUserId, wholeNumber, type NumberReader } from './fields.js';
 import type { RevisionColumns } from './table.js';
@@ -56,12 +48,12 @@ function attributesOf(bytes: Buffer, element: Element): Record<string, string | 
 
 const textOf = (values: XmlText, { start, end }: Element): string => values.text(start, end);
 
-const numberOf = (values: XmlText, { start, end }: Element, read: NumberReader): number => values.parsed(start, end, read);
+const numberOf = (values: XmlText, { start, end }: Element, read: NumberReader): number =>
+  values.parsed(start, end, read);
 
 function readEditor(bytes: Buffer, values: XmlText, contributor: Element, row: Revision): void {
   readChildren(bytes, contributor.at, contributor.after, (child) => {
-    if (child.name === 'id' && child.end > child.start)
-      row.user_id = numberOf(values, child, readUserId);
+    if (child.name === 'id' && child.end > child.start) row.user_id = numberOf(values, child, readUserId);
     if (child.name !== 'username' && child.name !== 'ip') return;
     const name = textOf(values, child);
     row.user_name = name || null;

@@ -59,7 +59,8 @@ export async function driveStage(stage, lake, input, options = {}) {
         queue.unshift(...(unit.rest ?? []));
         add(unit.tally);
         const upTo = Math.min(page.next, ...queue.map(({ index }) => index));
-        if (stage.publish && ++done % publishEvery === 0) cursor = await step('publish', plan.id, upTo, cursor);
+        if (stage.publish && ++done % publishEvery === 0)
+          cursor = await step('publish', plan.id, upTo, cursor);
       }
     }
     if (!plan.isPrelude) return step('finish', plan.id, tally, cursor);

@@ -136,8 +136,13 @@ describe('loading files', () => {
     it('give them after a crash between two partitions of one publish', async () => {
       const lake = temp.lake();
       const signal = new AbortController().signal;
-      signal.throwIfAborted = () => assert.equal(filesOf(lake, postsTable).length, 0, 'killed');
-      await assert.rejects(load(lake, { context: { signal }, publishEvery: 99 }), /killed/);
+      // The publish opens one connection for itself, and one for each partition.
+      const around = (name, call) => {
+        let connections = 0;
+        if (name === 'finish') signal.throwIfAborted = () => assert.ok(++connections <= 2, 'killed');
+        return call();
+      };
+      await assert.rejects(load(lake, { context: { signal }, around, publishEvery: 99 }), /killed/);
       assert.equal(filesOf(lake, postsTable).length, 1);
       await assertClean(lake, await load(lake));
     });

@@ -26,7 +26,7 @@ const FORMATS = {
     headerBytes: 0,
     documents: SNAP_DOCUMENTS,
     garbage: soup('REVISION ', 'REVISION', 'TEXTDATA 1', 'MAIN', '\n', '\n', '\r', ' ', '\0'),
-    kept: (row) => ({ id: row.rev_id, text: row.comment }),
+    kept: (row) => ({ id: row.rev_id, text: Buffer.from(row.comment).toString() }),
   },
 };
 

@@ -22,6 +22,33 @@ async function staged(lake, input, posts, index = 0) {
 describe('publishing', () => {
   const temp = useTemp();
 
+  for (const [title, ...loads] of [
+    ['rise', [1, 2], [3, 4]],
+    ['rise but for one that is already stored', [1, 2], [2, 3]],
+    ['rise but for one repeat', [1, 2, 2, 3]],
+    ['rise, below those stored', [3, 4], [1, 2]],
+    ['fall', [4, 3], [2, 1]],
+  ]) {
+    it(`stores one row a key, in order, of keys that ${title}`, async () => {
+      const lake = temp.lake();
+      for (const [i, ids] of loads.entries())
+        await publish(lake, postsTable, [
+          await staged(
+            lake,
+            `input${i}`,
+            ids.map((id) => ({ id })),
+          ),
+        ]);
+      const ids = [...new Set(loads.flat())].sort();
+      assert.deepEqual(
+        await rows(lake, 'SELECT id FROM so_posts'),
+        ids.map((id) => ({ id })),
+      );
+      const { written } = await accountFor(lake, postsTable, ['input0', 'input1'], { rows: 4, rejected: 0 });
+      assert.equal(written, ids.length);
+    });
+  }
+
   it('lets a displaced attempt neither write nor bring its folder back', async () => {
     const lake = temp.lake();
     const path = lake.path('out.parquet');

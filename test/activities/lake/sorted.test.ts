@@ -11,7 +11,6 @@ describe('putting rows in key order', () => {
 
   for (const [title, key, values, memoryMb, slices] of [
     ['sorts at once what fits', ['a'], `${SHUFFLED} AS a`, 100, 0],
-    ['sorts nothing that is in order', ['a'], 'range - 5 AS a', 1, 0],
     ['sorts in slices what does not fit', ['a'], `${SHUFFLED} - 5 AS a`, 1, 3],
     ['cuts a slice inside one page', ['a', 'b'], `${SHUFFLED} // 6000 AS a, -${SHUFFLED} AS b`, 1, 3],
     ['takes keys that are text', ['a'], `'it''s ' || ${SHUFFLED} AS a`, 1, 3],

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { wholeWordTest } from '../../../activities/text/tokens.js';
+import fc from 'fast-check';
+import { foldCase, termOf, tokenEnd, wholeWordTest } from '../../../activities/text/tokens.js';
 import { Vocabulary } from '../../../activities/text/vocabulary.js';
 
 describe('terms', () => {
@@ -16,11 +17,32 @@ describe('terms', () => {
       vocabulary.add(text);
       const pairs = vocabulary.endDocument();
       assert.equal(
-        vocabulary.terms.slice(1).flatMap((term, i) => Array(pairs[2 * i + 1]).fill(term)).join(' '),
+        vocabulary.terms
+          .slice(1)
+          .flatMap((term, i) => Array(pairs[2 * i + 1]).fill(term))
+          .join(' '),
         expected,
       );
     });
   }
+
+  it('are the same when words come from the cache as when the whole text is split', () => {
+    const vocabulary = new Vocabulary(new Set(['a']));
+    const pieces = [..."aAbé1_.’'#+ ,\n\0字😀", '.net', "'s", 'abcdefgh', 'e\u0301'];
+    const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' });
+    for (const text of fc.sample(texts, { seed: 1, numRuns: 3000 }).map((parts) => parts.join(''))) {
+      const folded = foldCase(text);
+      const expected = new Map();
+      for (let at = 0, end; at < folded.length; at = Math.max(end, at + 1)) {
+        const term = termOf(folded.slice(at, (end = tokenEnd(folded, at))));
+        if (term && term !== 'a') expected.set(term, (expected.get(term) ?? 0) + 1);
+      }
+      vocabulary.add(text);
+      const pairs = [...vocabulary.endDocument()];
+      const counted = pairs.flatMap((id, i) => (i % 2 ? [] : [[vocabulary.terms[id], pairs[i + 1]]]));
+      assert.deepEqual(counted, [...expected], text);
+    }
+  });
 
   for (const [term, holding, lacking] of [
     ['java', ['JAVA.', 'java-8', "(Java's)"], ['javascript', 'rxjava', 'java_home', 'javaé']],
