@@ -1,42 +1,21 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import type { ChildProcess } from 'node:child_process';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Lake } from '../activities/lake/lake.js';
 import { connectTo } from '../cli/session.js';
-import { snapRecords } from '../data/synthetic/snap.js';
 import { temporalBinary } from '../worker/binary.js';
 import { EmbeddedServer } from '../worker/server.js';
+import { expecting, LAKE, startUp, workflow } from './commands.js';
 import { race, type Measured } from './measure.js';
-import { BIN, clearLake, generated, LAKE, peer, round, workflow, type Benchmark } from './setup.js';
+import { clear, round, type Benchmark } from './setup.js';
+import { snapFile, snapFolder } from './synthetic.js';
 
 async function withServer<T>(use: (address: string) => Promise<T>): Promise<T> {
   const folder = `${LAKE}-server`;
-  rmSync(folder, { recursive: true, force: true });
+  clear(folder);
   const server = new EmbeddedServer(Lake.openOrCreate(folder), await temporalBinary(console.error), () => {});
   return use((await server.start()).address).finally(() => server.stop());
-}
-
-async function startWorker(address: string, threads: number): Promise<ChildProcess> {
-  const args = [
-    join(BIN, 'threadmill.js'),
-    'worker',
-    '--address',
-    address,
-    '--data-path',
-    LAKE,
-    '--threads',
-    `${threads}`,
-  ];
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'pipe'] });
-  await new Promise((ready) =>
-    createInterface(child.stderr).on('line', (line) => line.startsWith('Working') && ready(true)),
-  );
-  return child;
 }
 
 /** Loads `rows` rows with workers that are already up. `meanwhile` may harm them. */
@@ -47,38 +26,31 @@ async function loadWith(
   rows: number,
   meanwhile?: (workers: ChildProcess[]) => Promise<unknown>,
 ): Promise<Measured> {
-  clearLake();
+  clear(LAKE);
   Lake.openOrCreate(LAKE);
-  const workers = await Promise.all(threads.map((count) => startWorker(address, count)));
-  const exits = workers.map((worker) => once(worker, 'exit'));
+  const workers = await Promise.all(
+    threads.map((count) => startUp('Working', 'worker', '--address', address, '--threads', `${count}`)),
+  );
   try {
     const [measured] = await Promise.all([
-      workflow('wikiParse', '--input', input, '--address', address),
-      meanwhile?.(workers),
+      expecting({ read: rows, written: rows }, workflow('wikiParse', '--input', input, '--address', address)),
+      meanwhile?.(workers.map(({ child }) => child)),
     ]);
-    const { read, written } = JSON.parse(measured.stdout) as { read: number; written: number };
-    if (read !== rows || written !== rows)
-      throw new Error(`Read ${read} and wrote ${written} rows, not ${rows}`);
     return measured;
   } finally {
-    for (const worker of workers) worker.kill('SIGKILL');
-    await Promise.all(exits);
+    await Promise.all(workers.map(({ child, ended }) => (child.kill('SIGKILL'), ended)));
   }
 }
 
 /** One worker process of one thread, against two, on a server that shares their cores. */
-export const workers: Benchmark = async ({ seed, scale, rounds }) => {
-  const input = await generated(
-    `snap-${seed}-${scale}.bz2`,
-    () => snapRecords({ seed, bytes: 2e9 * scale }),
-    [peer('bzip2'), '-9'],
-  );
+export const workers: Benchmark = async (settings) => {
+  const input = await snapFile(settings);
   return () =>
     withServer(async (address) => {
       const run = (
         ...rest: [threads: number[], meanwhile?: (all: ChildProcess[]) => Promise<unknown>]
       ): Promise<Measured> => loadWith(address, rest[0], input.path, input.pieces, rest[1]);
-      const { one, two } = await race(rounds, { one: () => run([1]), two: () => run([1, 1]) });
+      const { one, two } = await race(settings.rounds, { one: () => run([1]), two: () => run([1, 1]) });
       const rows = [
         { workers: 'one', seconds: round(one.seconds), times: 1 },
         { workers: 'two', seconds: round(two.seconds), times: round(one.seconds / two.seconds, 2) },
@@ -123,15 +95,9 @@ async function historySizes(
 }
 
 /** An input of 20,000 units. One file of that many would be terabytes, so this is a folder of tiny ones. */
-export const manyUnits: Benchmark = ({ seed, scale }) => {
+export const manyUnits: Benchmark = async ({ seed, scale }) => {
   const units = Math.round(20_000 * scale);
-  const folder = `${LAKE}-units-${seed}-${units}`;
-  const records = snapRecords({ seed, revisions: units });
-  mkdirSync(folder, { recursive: true });
-  if (readdirSync(folder).length < units)
-    [...records].forEach((record, i) =>
-      writeFileSync(join(folder, `${String(i).padStart(6, '0')}.txt`), record),
-    );
+  const folder = await snapFolder(seed, units);
   return () =>
     withServer(async (address) => {
       const { seconds } = await loadWith(address, [availableParallelism()], folder, units);

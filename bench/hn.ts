@@ -1,7 +1,10 @@
-import { syntheticItems } from '../data/synthetic/hn-items.js';
-import { startHnStandIn, type HnStandIn } from '../data/synthetic/hn-server.js';
+import { LAKE, load } from './commands.js';
+import { duel } from './duel.js';
+import { python } from './install.js';
 import { race, type Measured } from './measure.js';
-import { load, round, type Benchmark } from './setup.js';
+import { round, type Benchmark } from './setup.js';
+import { backfillOf, NO_LIMIT, withStandIn, type Served } from './stand-in.js';
+import { TINY_ROWS } from './synthetic.js';
 
 const FROM = Date.UTC(2022, 0, 1) / 1000;
 /** About Hacker News's pace. */
@@ -9,29 +12,56 @@ const ITEMS_A_DAY = 12_000;
 const DEFAULT_BUDGET = 9500;
 const LATENCY_MS = 2000;
 
-async function backfill(
+function serving<T>(
   seed: number,
-  count: number,
+  items: number,
   latencyMs: number,
-  ...flags: string[]
-): Promise<Measured & Pick<HnStandIn, 'log'>> {
-  const to = FROM + Math.ceil((count / ITEMS_A_DAY) * 86_400);
-  const server = await startHnStandIn({
-    items: syntheticItems({ seed, items: count, from: FROM, to }),
-    latencyMs,
-  });
-  const range = ['--min-created-at-i', String(FROM), '--max-created-at-i', String(to)];
-  const measured = await load(count, 'hnBackfill', '--api-url', server.url, ...range, ...flags).finally(() =>
-    server.close(),
-  );
-  return { ...measured, log: server.log };
+  use: (served: Served) => Promise<T>,
+): Promise<T> {
+  const to = FROM + Math.ceil((items / ITEMS_A_DAY) * 86_400);
+  return withStandIn({ seed, items, from: FROM, to, latencyMs }, use);
 }
 
+const backfill = (served: Served, ...flags: string[]): Promise<Measured> =>
+  load(served.items.length, ...backfillOf(served), ...flags);
+
+/** One day's items when each reply takes 2 s. So short a run never reaches the pace that hnBudget shows. */
+export const hnBackfill: Benchmark = ({ seed, scale, rounds }) => {
+  const count = Math.round(ITEMS_A_DAY * scale);
+  const peer = { name: 'a sequential cursor loop', command: python('hn.py') };
+  const inputOf = (served: Served): Served & { args: string[] } => ({
+    ...served,
+    args: [served.url, `${served.from}`, `${served.to}`],
+  });
+  return () =>
+    serving(seed, TINY_ROWS, 0, (tiny) =>
+      serving(seed, count, LATENCY_MS, (day) =>
+        duel(rounds, {
+          input: inputOf(day),
+          tiny: inputOf(tiny),
+          speed: { unit: 'million items an hour', amount: (count * 3600) / 1e6, digits: 2 },
+          ours: backfill,
+          peers: [peer],
+          tables: [
+            {
+              folders: 'hn/items/**',
+              name: 'items',
+              key: 'id',
+              columns: '* EXCLUDE (fetched_at, text_fetched_at)',
+            },
+          ],
+          lake: LAKE,
+        }),
+      ),
+    );
+};
+
 /** How much of the default budget a backfill uses when each reply takes 2 s, from the stand-in's own log. */
-export const hnBudget: Benchmark = ({ seed, scale }) => {
-  return async () => {
+export const hnBudget: Benchmark =
+  ({ seed, scale }) =>
+  async () => {
     const count = Math.round(300_000 * scale);
-    const { log } = await backfill(seed, count, LATENCY_MS);
+    const log = await serving(seed, count, LATENCY_MS, (served) => backfill(served).then(() => served.log));
     const hours = (log.at(-1)!.at - log[0]!.at) / 3_600_000;
     const perHour = (log.length - 1) / hours;
     return [
@@ -44,16 +74,16 @@ export const hnBudget: Benchmark = ({ seed, scale }) => {
       },
     ];
   };
-};
 
-/** With the limit lifted. The stand-in shares the cores; its memory is not counted. */
-export const hnSpeed: Benchmark = ({ seed, scale, rounds }) => {
-  return async () => {
+/** With no latency, and the limit lifted. */
+export const hnSpeed: Benchmark =
+  ({ seed, scale, rounds }) =>
+  async () => {
     const rows = [];
     for (const count of [500_000 * scale, 2_000_000 * scale].map(Math.round)) {
-      const { ours } = await race(rounds, {
-        ours: () => backfill(seed, count, 0, '--requests-per-hour', '1000000000'),
-      });
+      const { ours } = await serving(seed, count, 0, (served) =>
+        race(rounds, { ours: () => backfill(served, ...NO_LIMIT) }),
+      );
       rows.push({
         items: count,
         seconds: round(ours.seconds),
@@ -63,4 +93,3 @@ export const hnSpeed: Benchmark = ({ seed, scale, rounds }) => {
     }
     return rows;
   };
-};

@@ -1,22 +1,14 @@
 import { deepStrictEqual } from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Lake } from '../activities/lake/lake.js';
-import { literal, scanGlobs } from '../activities/lake/sql.js';
 import { snapRecords } from '../data/synthetic/snap.js';
+import { firstRow, rowsOf } from './checksums.js';
+import { LAKE, workflowCommand } from './commands.js';
+import { generated, type Generated } from './inputs.js';
 import { measure, type Measured } from './measure.js';
-import {
-  clearLake,
-  generated,
-  LAKE,
-  peer,
-  round,
-  workflowCommand,
-  type Benchmark,
-  type Generated,
-  type Row,
-} from './setup.js';
+import { clear, quotient, round, sum, type Benchmark, type Row } from './setup.js';
 import { summed, SUMS_SQL } from './snap-sums.js';
+import { quickBzip2 } from './synthetic.js';
 
 const DISK_SAMPLE_MS = 400;
 
@@ -36,7 +28,7 @@ async function peakLakeMb(work: Promise<unknown>): Promise<number> {
 
 /** Loads a new lake, with one kill after each of `kills` seconds of a run, and checks its rows. */
 async function exactLoad(input: Generated, kills: number[] = []): Promise<{ runs: Measured[]; disk: Row }> {
-  clearLake();
+  clear(LAKE);
   const runs: Measured[] = [];
   const loading = async (): Promise<void> => {
     for (const killAfter of [...kills, undefined])
@@ -44,9 +36,10 @@ async function exactLoad(input: Generated, kills: number[] = []): Promise<{ runs
   };
   const peak = await peakLakeMb(loading());
   const final = await lakeMb();
-  const table = scanGlobs(literal(`${LAKE}/wiki/revisions/**/*.parquet`));
-  const [sums] = await Lake.open(LAKE).sql((sql) => sql.all<object>(`SELECT ${SUMS_SQL} FROM ${table}`));
-  deepStrictEqual({ ...sums }, input.facts);
+  deepStrictEqual(
+    await firstRow(`SELECT ${SUMS_SQL} FROM ${rowsOf(LAKE, 'wiki/revisions/**')}`),
+    input.facts,
+  );
   return {
     runs,
     disk: { 'lake MB': round(final, 0), 'peak over final': round(Math.max(peak, final) / final, 2) },
@@ -55,18 +48,17 @@ async function exactLoad(input: Generated, kills: number[] = []): Promise<{ runs
 
 /** 30 GB with every process killed twice, beside 2 GB without a kill. Both must end with their checksums. One round. */
 export const large: Benchmark = async ({ seed, scale }) => {
-  // bzip2 would take over an hour.
   const snap = (bytes: number): Promise<Generated> =>
     generated(
       `large-${seed}-${Math.round(bytes)}.bz2`,
       (facts) => summed(snapRecords({ seed, bytes }), facts),
-      [peer('lbzip2'), '-9'],
+      quickBzip2(),
     );
   const [tiny, usual, huge] = [await snap(2e4), await snap(2e9 * scale), await snap(30e9 * scale)];
 
   return async () => {
     const startUp = (await exactLoad(tiny)).runs[0]!.seconds;
-    const steady = (runs: Measured[]): number => runs.reduce((sum, run) => sum + run.seconds - startUp, 0);
+    const steady = (runs: Measured[]): number => sum(runs.map((run) => run.seconds - startUp));
     const first = await exactLoad(usual);
     const third = startUp + Math.max(0, (steady(first.runs) * huge.bytes) / usual.bytes / 3);
     const second = await exactLoad(huge, [third, third]);
@@ -81,7 +73,7 @@ export const large: Benchmark = async ({ seed, scale }) => {
         kills: runs.filter((run) => run.killed).length,
         'units kept': `${units.reused} of ${units.total}`,
         seconds: runs.map((run) => round(run.seconds)).join(' + '),
-        'MB/s less start-ups': round(input.bytes / 1e6 / steady(runs), 0),
+        'MB/s less start-ups': quotient(input.bytes / 1e6, steady(runs), 0),
         'peak MB': round(Math.max(...runs.map((run) => run.peakMb)), 0),
         ...disk,
       };

@@ -7,9 +7,10 @@ import { stampOf, withFile } from '../activities/io/file.js';
 import { writeParquet } from '../activities/lake/files.js';
 import { Lake } from '../activities/lake/lake.js';
 import { RowBuffer } from '../activities/lake/rows.js';
-import { snapRecords } from '../data/synthetic/snap.js';
+import { LAKE } from './commands.js';
 import { race, type Measured } from './measure.js';
-import { clearLake, generated, LAKE, peer, round, type Benchmark } from './setup.js';
+import { clear, round, type Benchmark } from './setup.js';
+import { snapFile } from './synthetic.js';
 
 const timed = (work: () => Promise<unknown>) => async (): Promise<Measured> => {
   const started = performance.now();
@@ -18,12 +19,9 @@ const timed = (work: () => Promise<unknown>) => async (): Promise<Measured> => {
 };
 
 /** The two hot paths that go past the usual packages, each on one thread. */
-export const libraries: Benchmark = async ({ seed, scale, rounds }) => {
-  const input = await generated(
-    `snap-${seed}-${scale}-short.bz2`,
-    () => snapRecords({ seed, bytes: 5e7 * scale }),
-    [peer('bzip2'), '-9'],
-  );
+export const libraries: Benchmark = async (settings) => {
+  const { scale, rounds } = settings;
+  const input = await snapFile(settings, '-short');
   return async () => {
     const decode = await race(rounds, {
       ours: timed(() =>
@@ -47,7 +45,7 @@ export const libraries: Benchmark = async ({ seed, scale, rounds }) => {
       title: `Page ${id >> 5}`,
       comment: `Edit ${(id * 7919) % 100_003}`,
     }));
-    clearLake();
+    clear(LAKE);
     const lake = Lake.open(Lake.openOrCreate(LAKE).root, { threads: 1, memoryMb: 250 });
     const write = await race(rounds, {
       ours: timed(() =>

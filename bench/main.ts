@@ -1,26 +1,42 @@
 import { cpus } from 'node:os';
 import { Argument, program } from 'commander';
 import { manyUnits, workers } from './cluster.js';
-import { hnBudget, hnSpeed } from './hn.js';
+import { hnBackfill, hnBudget, hnSpeed } from './hn.js';
 import { large } from './large.js';
 import { libraries } from './libraries.js';
+import { csvExports, csvLarge, postsBzip2, postsLzma2, postsPlain } from './posts.js';
 import { report } from './report.js';
+import { scaling } from './scaling.js';
 import type { Benchmark, Settings } from './setup.js';
-import { snap } from './snap.js';
-import { study } from './so.js';
+import { startup } from './startup.js';
+import { study } from './study.js';
+import { tfidf } from './tfidf.js';
 import { wars } from './wars.js';
+import { anarchism, history, snap, snapNode } from './wiki.js';
 
 const BENCHMARKS: Record<string, Benchmark> = {
   snap,
+  snapNode,
+  history,
+  anarchism,
+  postsBzip2,
+  postsLzma2,
+  postsPlain,
+  csvExports,
+  csvLarge,
+  tfidf,
+  wars,
+  hnBackfill,
+  startup,
+  scaling,
   large,
-  libraries,
   hnBudget,
   hnSpeed,
   study,
-  wars,
   report,
   workers,
   manyUnits,
+  libraries,
 };
 
 program
@@ -37,6 +53,12 @@ const settings = program.opts<Settings>();
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 for (const name of program.args.length > 0 ? program.args : Object.keys(BENCHMARKS)) {
   console.log(`\n== ${name}`);
-  const run = await BENCHMARKS[name]!(settings);
-  if (settings.rounds > 0) console.table(await run());
+  try {
+    const run = await BENCHMARKS[name]!(settings);
+    if (settings.rounds > 0) console.table(await run());
+  } catch (error) {
+    // The others take long, and are still worth having.
+    console.log(`${name} failed:`, error);
+    process.exitCode = 1;
+  }
 }

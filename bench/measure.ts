@@ -23,7 +23,7 @@ export interface Measured {
 export async function measure({ words, env, killAfter }: Command): Promise<Measured> {
   const started = performance.now();
   const child = spawn(words[0]!, words.slice(1), {
-    env: { ...process.env, TEMPORAL_ADDRESS: '', ...env },
+    env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
   });
   const family = new Family(child.pid!);
@@ -42,26 +42,41 @@ export async function measure({ words, env, killAfter }: Command): Promise<Measu
   return { seconds: (performance.now() - started) / 1000, peakMb, stdout, killed };
 }
 
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
+const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
-/** Runs the contenders in turn, `rounds` times, so that a slow minute hits them all. Gives medians and the peak. */
-export async function race<Name extends string>(
-  rounds: number,
-  contenders: Record<Name, () => Promise<Measured>>,
+type Contenders<Name extends string> = Record<Name, () => Promise<Measured>>;
+
+export async function inTurn<Name extends string>(
+  contenders: Contenders<Name>,
 ): Promise<Record<Name, Measured>> {
-  const entries = Object.entries<() => Promise<Measured>>(contenders);
-  const runs = entries.map((): Measured[] => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [i, [name, run]] of entries.entries()) {
-      const measured = await run();
-      runs[i]!.push(measured);
-      console.error(`  ${name}: ${measured.seconds.toFixed(2)} s, ${measured.peakMb.toFixed(0)} MB`);
-    }
+  const results = {} as Record<Name, Measured>;
+  for (const name of Object.keys(contenders) as Name[]) {
+    const { seconds, peakMb } = (results[name] = await contenders[name]());
+    console.error(`  ${name}: ${seconds.toFixed(2)} s, ${peakMb.toFixed(0)} MB`);
   }
-  const summary = (all: Measured[]): Measured => ({
-    seconds: median(all.map((run) => run.seconds)),
-    peakMb: Math.max(...all.map((run) => run.peakMb)),
-    stdout: all[0]!.stdout,
-  });
-  return Object.fromEntries(entries.map(([name], i) => [name, summary(runs[i]!)])) as Record<Name, Measured>;
+  return results;
 }
+
+/** Each name's median time and highest memory over `rounds` rounds. */
+export async function medians<Name extends string>(
+  rounds: number,
+  round: () => Promise<Record<Name, Measured>>,
+): Promise<Record<Name, Measured>> {
+  const all: Record<Name, Measured>[] = [];
+  while (all.length < rounds) all.push(await round());
+  const summary = { ...all[0]! };
+  for (const name of Object.keys(summary) as Name[]) {
+    summary[name] = {
+      ...summary[name],
+      seconds: median(all.map((results) => results[name].seconds)),
+      peakMb: Math.max(...all.map((results) => results[name].peakMb)),
+    };
+  }
+  return summary;
+}
+
+/** Runs the contenders in turn, `rounds` times, so that a slow minute hits them all. */
+export const race = <Name extends string>(
+  rounds: number,
+  contenders: Contenders<Name>,
+): Promise<Record<Name, Measured>> => medians(rounds, () => inTurn(contenders));

@@ -1,9 +1,9 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ReportResult } from '../activities/report/stage.js';
 import type { EditWarsResult } from '../activities/wiki/wars/result.js';
+import { workflowOn } from './commands.js';
 import { race } from './measure.js';
-import { round, workflowOn, type Benchmark } from './setup.js';
+import { clear, round, type Benchmark } from './setup.js';
 import { historyLake } from './wars.js';
 
 export const report: Benchmark = async ({ seed, scale, rounds }) => {
@@ -12,8 +12,7 @@ export const report: Benchmark = async ({ seed, scale, rounds }) => {
     const { population } = JSON.parse((await workflowOn(lake, 'wikiEditWars')).stdout) as EditWarsResult;
     const jobs = await race(rounds, {
       'report, whole command': () => {
-        for (const kept of ['_work/report', '_analyses/countries'])
-          rmSync(join(lake, kept), { recursive: true, force: true });
+        clear(join(lake, '_work/report'), join(lake, '_analyses/countries'));
         return workflowOn(lake, 'report');
       },
       'again, on the unchanged lake': () => workflowOn(lake, 'report'),

@@ -1,5 +1,5 @@
 // Checksums of SNAP records, taken from their text as it is generated, and the same from the rows of a lake.
-import type { Generated } from './setup.js';
+import type { Generated } from './inputs.js';
 
 const SUMS = {
   records: 'count(*)',

@@ -1,12 +1,15 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import type { EditWarsResult } from '../activities/wiki/wars/result.js';
 import { LAST_DAY, plannedArticles, plannedRecords, type Article } from '../data/synthetic/busy-days.js';
-import { race } from './measure.js';
-import { generated, LAKE, load, round, workflowOn, type Benchmark } from './setup.js';
+import { firstRow, rowsOf } from './checksums.js';
+import { analyse } from './commands.js';
+import { duel } from './duel.js';
+import { generatedLake } from './inputs.js';
+import { python } from './install.js';
+import type { Benchmark } from './setup.js';
 
 const REVISIONS = 20e6;
 const LONGEST_ARTICLE = 1e6;
+/** A hundred revisions. */
+const TINY_SCALE = 5e-6;
 
 function* articles(seed: number, revisions: number): Generator<Article> {
   const everydayEdits = Math.min(LONGEST_ARTICLE, Math.round(revisions / 2));
@@ -14,38 +17,44 @@ function* articles(seed: number, revisions: number): Generator<Article> {
   yield* plannedArticles({ seed, revisions: revisions - everydayEdits, busyShare: 0.03, firstPageId: 2 });
 }
 
-/** A lake of synthetic revisions, one article's million among them. It is kept between runs, and its input is not. */
-export async function historyLake(seed: number, scale: number): Promise<string> {
-  const lake = join(dirname(LAKE), `history-${seed}-${scale}`);
-  if (existsSync(lake)) return lake;
-  const input = await generated(`history-${seed}-${scale}.txt`, () =>
+/** A lake of synthetic revisions, one article's million among them. */
+export const historyLake = (seed: number, scale: number): Promise<string> =>
+  generatedLake(
+    `history-${seed}-${scale}`,
     plannedRecords(seed, articles(seed, REVISIONS * scale)),
+    'wikiParse',
+    '--wiki',
+    'synthetic',
   );
-  await load(input.pieces, 'wikiParse', '--input', input.path, '--wiki', 'synthetic');
-  renameSync(LAKE, lake);
-  rmSync(input.path);
-  return lake;
-}
 
+/** The peer stops at the four tables that are compared. We also find three-revert candidates, and compare groups. */
 export const wars: Benchmark = async ({ seed, scale, rounds }) => {
-  const lake = await historyLake(seed, scale);
+  const [lake, tiny] = [await historyLake(seed, scale), await historyLake(seed, TINY_SCALE)];
+  const peer = { name: 'pandas', command: python('wars.py') };
+
   return async () => {
-    const { ours } = await race(rounds, {
-      ours: () => {
-        rmSync(join(lake, '_analyses'), { recursive: true, force: true });
-        return workflowOn(lake, 'wikiEditWars');
-      },
+    const { rows } = await firstRow<{ rows: number }>(
+      `SELECT count(*) AS rows FROM ${rowsOf(lake, 'wiki/revisions/**')}`,
+    );
+    console.log(`${rows} revisions`);
+    return duel(rounds, {
+      input: { args: [lake] },
+      tiny: { args: [tiny] },
+      speed: { unit: 'thousand revisions/s', amount: rows / 1000, digits: 0 },
+      ours: ({ args }) => analyse(args[0]!, 'wikiEditWars'),
+      peers: [peer],
+      tables: [
+        { folders: 'wiki/article_days/**', name: 'article_days', key: 'page_id, day' },
+        { folders: 'wiki/reverts/**', name: 'reverts', key: 'page_id, rev_id' },
+        {
+          folders: '_analyses/**/articles',
+          name: 'articles',
+          key: 'page_id',
+          columns: 'page_id, title, edits, editors, daily_mean, m',
+        },
+        { folders: '_analyses/**/outlier_days', name: 'outlier_days', key: 'page_id, day' },
+      ],
+      lake,
     });
-    const { population, counts, mostRevised } = JSON.parse(ours.stdout) as EditWarsResult;
-    return [
-      {
-        job: 'wikiEditWars, whole command',
-        revisions: population.rows,
-        'longest article': mostRevised[0]!.edits,
-        reverts: counts.reverts,
-        seconds: round(ours.seconds),
-        'peak MB': round(ours.peakMb, 0),
-      },
-    ];
   };
 };

@@ -10,8 +10,10 @@ const REFERENCES: Record<string, string> = {
   '\t': '&#x9;',
 };
 
-const escaped = (text: string): string =>
-  text.replace(/[&<>"\n\r\t]/g, (character) => REFERENCES[character]!);
+const IN_ATTRIBUTE = /[&<>"\n\r\t]/g;
+
+export const escaped = (text: string, special = IN_ATTRIBUTE): string =>
+  text.replace(special, (character) => REFERENCES[character]!);
 
 const COLUMNS = SEDE_COLUMNS.map((name) => ({ name, isDate: name.endsWith('Date') }));
 

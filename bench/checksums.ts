@@ -1,0 +1,44 @@
+import { deepStrictEqual, ok } from 'node:assert/strict';
+import { join } from 'node:path';
+import { Lake } from '../activities/lake/lake.js';
+import { escapeGlob, literal, scanGlobs } from '../activities/lake/sql.js';
+import { FOLDER } from './setup.js';
+
+export interface Table {
+  /** The folders of its files in a lake, as a glob. */
+  folders: string;
+  /** The peer's file, without `.parquet`. */
+  name: string;
+  key: string;
+  /** What is compared. Default: every column. */
+  columns?: string;
+}
+
+/** SQL for the rows in such folders of a lake. */
+export const rowsOf = (lake: string, folders: string): string =>
+  scanGlobs(literal(`${escapeGlob(lake)}/${folders}/*.parquet`));
+
+let scratch: Lake | undefined;
+
+export async function firstRow<Row = Record<string, unknown>>(query: string): Promise<Row> {
+  scratch ??= Lake.openOrCreate(join(FOLDER, 'checks'));
+  return (await scratch.sql((sql) => sql.all<Row>(query)))[0]!;
+}
+
+/** The row count, and for each column a sum of hashes that ties its values to their keys. */
+const checksums = (rows: string, { key, columns = '*' }: Table): Promise<{ rows: number }> =>
+  firstRow(String.raw`
+    SELECT count(*) AS rows, sum(hash(concat_ws(':', ${key}, COLUMNS(*)::VARCHAR)))::VARCHAR AS "\0"
+    FROM (SELECT ${columns} FROM ${rows})`);
+
+/** Fails unless the table has rows, and the same ones in our lake and in a peer's output folder. */
+export async function assertAgree(table: Table, lake: string, output: string): Promise<void> {
+  const ours = await checksums(rowsOf(lake, table.folders), table);
+  const theirs = await checksums(
+    scanGlobs(literal(escapeGlob(join(output, `${table.name}.parquet`)))),
+    table,
+  );
+  ok(ours.rows > 0, `${table.name} is empty`);
+  deepStrictEqual(theirs, ours);
+  console.error(`  ${table.name}: ${ours.rows} rows agree in ${Object.keys(ours).length - 1} columns`);
+}
