@@ -60,8 +60,8 @@ export class Lake {
   /** True for the lake's own files, which are never inputs. */
   owns(path: string): boolean {
     const name = relative(this.root, existsSync(path) ? realpathSync(path) : path).split(sep)[0]!;
-    // Any further source's tables are known by their receipts.
-    return OWN_NAMES.test(name) || (/^\w+$/.test(name) && existsSync(this.path('_receipts', name)));
+    // A further source's folder is known by its receipts. `_receipts/open` is no source's.
+    return OWN_NAMES.test(name) || (/^(?!open$)\w+$/.test(name) && existsSync(this.path('_receipts', name)));
   }
 
   /** Opens DuckDB ahead of its first use, which is also where a failure shows. */

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Lake } from '../../../activities/lake/lake.js';
 import { claimForSample, sampleFile } from '../../../activities/lake/sample.js';
@@ -18,6 +18,13 @@ describe('a lake', () => {
       input: [write(temp.folder(), 'a.csv', `Id,Score,OwnerUserId\n${records}`)],
       ...options,
     });
+
+  it("owns a further source's folder once that has receipts, and none of the user's", () => {
+    const lake = temp.lake();
+    for (const name of ['chat', 'open']) mkdirSync(lake.path('_receipts', name), { recursive: true });
+    const owned = ['chat', 'open', 'dumps', '..'].filter((name) => lake.owns(join(lake.root, name, 'a.csv')));
+    assert.deepEqual(owned, ['chat']);
+  });
 
   it('keeps its id, and refuses a newer format or a damaged marker', () => {
     const { root, id } = temp.lake();
