@@ -1,11 +1,11 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import prettyBytes from 'pretty-bytes';
-import prettyMs from 'pretty-ms';
+import { sum } from '../activities/io/sum.js';
 import type { Preview } from '../activities/preview.js';
 import { previewOf } from '../worker/preview.js';
 import type { Request } from '../worker/requests.js';
-import { number, plural } from '../workflows/describe.js';
+import { number, plural, timeSpan } from '../workflows/describe.js';
 import { print, printJson } from './terminal.js';
 
 function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 }: Preview): string[] {
@@ -18,7 +18,7 @@ function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 
           `Disk: about ${prettyBytes(tableBytes ?? 0)} for the tables, and up to ${prettyBytes(peakBytes)} during the run`,
         ]),
     requests > 0
-      ? `About ${plural(requests, 'request')}, which take ${prettyMs(Math.max(1000, hours * 3_600_000), { unitCount: 2, secondsDecimalDigits: 0 })}`
+      ? `About ${plural(requests, 'request')}, which take ${timeSpan(hours * 3_600_000)}`
       : 'No requests',
   ];
 }
@@ -34,7 +34,7 @@ export async function dryRun(dataPath: string, request: Request, json: boolean |
   const freeBytes = freeBytesAt(resolve(dataPath));
   if (json) return printJson({ ...(previews[request.name] ?? previews), freeBytes });
   for (const [name, preview] of Object.entries(previews)) print([name, ...describe(preview)].join('\n  '));
-  const needed = Object.values(previews).reduce((sum, { peakBytes = 0 }) => sum + peakBytes, 0);
+  const needed = sum(Object.values(previews).map(({ peakBytes = 0 }) => peakBytes));
   print(
     `${prettyBytes(freeBytes)} free at ${resolve(dataPath)}${needed > freeBytes ? ', which may not be enough' : ''}. Nothing was run.`,
   );

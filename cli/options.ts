@@ -1,7 +1,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { shellWord } from './terminal.js';
 
-export const DEFAULT_LAKE = 'data/lake';
+const DEFAULT_LAKE = 'data/lake';
 const SAMPLE_LAKE = 'data/sample';
 
 export interface LakeFlags {

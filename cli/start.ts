@@ -44,7 +44,7 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
 
   const isNew = !Lake.exists(dataPath);
   const onlyReads = [...ANALYSES, 'verify', 'report'].includes(name);
-  const lake = isNew && !onlyReads ? Lake.openOrCreate(dataPath) : Lake.open(dataPath);
+  const lake = onlyReads ? Lake.open(dataPath) : Lake.openOrCreate(dataPath);
   say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
 
   const { runDetached, runToEnd } = await import('./run.js');

@@ -11,6 +11,9 @@ export const number = (value: number): string => String(value).replace(/\B(?=(\d
 export const plural = (count: number, noun: string): string =>
   `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 
+export const timeSpan = (ms: number): string =>
+  prettyMs(Math.max(ms, 1000), { unitCount: 2, secondsDecimalDigits: 0 });
+
 /** A query can hold a token. */
 export const withoutQuery = (input: string): string =>
   /^https?:/i.test(input) ? input.replace(/[?#].*/, '') : input;
@@ -71,7 +74,7 @@ export function describeProgress(history: Moment[]): string {
   else if (now.size > then.size && ms > 0) {
     const leftMs = ((now.total - now.size) / (now.size - then.size)) * ms;
     if (now.bytes > then.bytes) parts.push(`${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`);
-    parts.push(`${prettyMs(Math.max(leftMs, 1000), { unitCount: 2, secondsDecimalDigits: 0 })} left`);
+    parts.push(`${timeSpan(leftMs)} left`);
   }
   return parts.join(', ');
 }

@@ -1,5 +1,6 @@
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 import { closeJob, jobStart, openJob } from '../lake/jobs.js';
 import type { Lake } from '../lake/lake.js';
 import { accountFor, lostUnits } from '../lake/ledger.js';
@@ -145,12 +146,10 @@ export function itemsStage<Input extends ApiOptions>({
       if (missingOf(lake, plan).length > 0) throw new InputChanged(lake.path(itemsTable.name));
 
       const own = receipts.filter((receipt) => receipt.job === plan.job);
-      const sum = (name: 'rows' | 'rejected'): number =>
-        own.reduce((total, receipt) => total + receipt[name], 0);
       const inputs = own.map((receipt) => receipt.input);
       const accounts = await accountFor(lake, itemsTable, inputs, {
-        rows: sum('rows'),
-        rejected: sum('rejected'),
+        rows: sum(own.map(({ rows }) => rows)),
+        rejected: sum(own.map(({ rejected }) => rejected)),
       });
       const counted = receipts.filter((receipt) => receipt.fetchedMs >= (plan.notBeforeMs ?? 0));
       await closeJob(lake, plan.key);

@@ -1,3 +1,4 @@
+import { sum } from '../io/sum.js';
 import { isoTime } from '../io/time.js';
 
 /** Seconds since 1970, both included. Empty where `to` is below `from`. */
@@ -7,7 +8,7 @@ export interface TimeRange {
 }
 
 export const secondsIn = (ranges: TimeRange[]): number =>
-  ranges.reduce((sum, { from, to }) => sum + Math.max(0, to - from + 1), 0);
+  sum(ranges.map(({ from, to }) => Math.max(0, to - from + 1)));
 
 export const overlaps = (a: TimeRange, b: TimeRange): boolean => a.from <= b.to && b.from <= a.to;
 

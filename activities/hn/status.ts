@@ -1,3 +1,4 @@
+import { sum } from '../io/sum.js';
 import type { Lake } from '../lake/lake.js';
 import { unpublishedUnits } from '../lake/ledger.js';
 import { receiptFolders, receiptsIn } from '../lake/receipts.js';
@@ -59,7 +60,7 @@ export async function coverageOf(lake: Lake): Promise<Coverage[]> {
       missing: subtract([{ from: ranges[0]!.from, to: ranges.at(-1)!.to }], ranges),
       notFinal: subtract(ranges, trusted(receipts, { settleSeconds: INDEX_LAG_SECONDS })),
       gaps: openGaps(receipts, ranges),
-      rejected: receipts.reduce((sum, receipt) => sum + receipt.rejected, 0),
+      rejected: sum(receipts.map(({ rejected }) => rejected)),
       ids: await countIds(lake, ranges),
     });
   }

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { digest } from '../io/digest.js';
+import { sum } from '../io/sum.js';
 import type { Lake } from '../lake/lake.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
 import { readReceipt } from '../lake/receipts.js';
@@ -47,10 +48,9 @@ export function progressOf(
 }
 
 export function tallyOf(receipts: UsersReceipt[]): Partial<Tally> {
-  const sum = (count: (receipt: UsersReceipt) => number): number =>
-    receipts.reduce((total, receipt) => total + count(receipt), 0);
-  const [rows, rejected] = [sum((receipt) => receipt.rows), sum((receipt) => receipt.rejected)];
-  return { rows, rejected, size: rows + rejected + sum((receipt) => receipt.missing.length) };
+  const rows = sum(receipts.map((receipt) => receipt.rows));
+  const rejected = sum(receipts.map((receipt) => receipt.rejected));
+  return { rows, rejected, size: rows + rejected + sum(receipts.map(({ missing }) => missing.length)) };
 }
 
 /** The answers for as many of the first names as time and the API allow, and at least one. */

@@ -19,6 +19,15 @@ const NAME = /^[^\s\p{Cc}\uFFFD,;"]{1,100}$/u;
 export const namesFile = (lake: Lake): string => lake.path('users');
 export const dataFile = (lake: Lake): string => lake.path('users.data.csv');
 
+/** Which of the two files a run writes. Neither flag means both. */
+export const partsOf = ({
+  createUsersFile = false,
+  getUsersData = false,
+}): { wantsNames: boolean; wantsData: boolean } => ({
+  wantsNames: createUsersFile || !getUsersData,
+  wantsData: getUsersData || !createUsersFile,
+});
+
 /** Writes the distinct authors, sorted, one a line. */
 export async function writeNames(lake: Lake, sql: Sql): Promise<void> {
   assertFilled(lake, itemsTable, 'hnBackfill');

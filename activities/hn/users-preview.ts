@@ -5,18 +5,16 @@ import { RowBuffer } from '../lake/rows.js';
 import { withPeak, type Preview } from '../preview.js';
 import { itemsTable, usersTable } from './table.js';
 import { BATCH_NAMES } from './users-batch.js';
-import { readNames } from './users-files.js';
+import { partsOf, readNames } from './users-files.js';
 import type { UsersOptions } from './users.js';
 
 const BYTES_A_USER = 150;
 
-export function previewUsers(
-  lake: Lake,
-  { createUsersFile, getUsersData, requestsPerHour }: UsersOptions,
-): Promise<Preview> {
+export function previewUsers(lake: Lake, { requestsPerHour, ...flags }: UsersOptions): Promise<Preview> {
+  const { wantsNames, wantsData } = partsOf(flags);
   return lake.sql(async (sql) => {
     let names = `SELECT DISTINCT author AS username FROM ${rowsOf(lake, itemsTable)} WHERE author IS NOT NULL`;
-    if (getUsersData && !createUsersFile) {
+    if (!wantsNames) {
       const listed = await RowBuffer.create(sql, 'listed', { username: 'text' });
       for (const username of (await readNames(lake)).names) listed.add({ username });
       names = listed.query();
@@ -26,7 +24,7 @@ export function previewUsers(
     const [counts] = await sql.all<{ all: number; stored: number }>(`
       SELECT count(*) AS "all", count(fetched_at) AS stored FROM (${names}) LEFT JOIN ${rowsOf(lake, usersTable)} USING (username)`);
     const { all, stored } = counts!;
-    const requests = getUsersData || !createUsersFile ? all - stored : 0;
+    const requests = wantsData ? all - stored : 0;
     return {
       units: { total: Math.ceil(requests / BATCH_NAMES), done: 0 },
       work: [`${all} names, ${stored} of them stored`],

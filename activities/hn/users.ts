@@ -22,7 +22,7 @@ import {
   type UsersJob,
   type UsersReceipt,
 } from './users-batch.js';
-import { dataFile, namesFile, readNames, writeData, writeNames, writeQueue } from './users-files.js';
+import { dataFile, namesFile, partsOf, readNames, writeData, writeNames, writeQueue } from './users-files.js';
 import { previewUsers } from './users-preview.js';
 
 /** The table is one file, so a large one is rewritten no more often than this. */
@@ -78,10 +78,10 @@ function load(lake: Lake, id: string): UsersPlan {
 }
 
 export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
-  async plan({ lake, signal }, { apiUrl, requestsPerHour, createUsersFile, getUsersData, raw = false }) {
-    const wantsData = getUsersData || !createUsersFile;
+  async plan({ lake, signal }, { apiUrl, requestsPerHour, raw = false, ...flags }) {
+    const { wantsNames, wantsData } = partsOf(flags);
     if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
-    if (createUsersFile || !getUsersData) await lake.sql((sql) => writeNames(lake, sql), signal);
+    if (wantsNames) await lake.sql((sql) => writeNames(lake, sql), signal);
     const list = await readNames(lake);
     const plan: UsersPlan = { apiUrl, requestsPerHour, raw, users: list.names.length, job: '', queued: 0 };
 

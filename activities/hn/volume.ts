@@ -1,3 +1,4 @@
+import { sum } from '../io/sum.js';
 import type { TimeRange } from './ranges.js';
 
 /** About how many items the site had at these times. The last stretch goes on at its pace. */
@@ -22,4 +23,4 @@ function itemsBefore(time: number): number {
 }
 
 export const estimatedItems = (ranges: TimeRange[]): number =>
-  INDEXED_SHARE * ranges.reduce((sum, { from, to }) => sum + itemsBefore(to + 1) - itemsBefore(from), 0);
+  INDEXED_SHARE * sum(ranges.map(({ from, to }) => itemsBefore(to + 1) - itemsBefore(from)));

@@ -1,11 +1,13 @@
 // Commands and manifests as the report shows them: with no path of the machine that made it.
 import prettyBytes from 'pretty-bytes';
+import { tfidfInputOf } from '../corpora.js';
 import { flagOf, shellWord } from '../io/command.js';
 import { digest } from '../io/digest.js';
+import { sum } from '../io/sum.js';
 import { isoTime } from '../io/time.js';
 import type { Answer } from './answers.js';
 import { html, masked, type Html } from './html.js';
-import { plural, sum } from './words.js';
+import { plural } from './words.js';
 
 export const ENTRIES_LISTED = 100;
 /** Their flags take a file, whose content the manifest holds. */
@@ -25,23 +27,11 @@ export function command(workflow: string, options: object = {}): string {
   return ['npx start-workflow', workflow, ...flags].join(' ');
 }
 
-export const tfidfCommand = (source: string, name: string, options = {}): string =>
-  command('tfidf', {
-    source,
-    site: source === 'so' && name,
-    wiki: source === 'wiki' && name,
-    ...options,
-  });
+export const tfidfCommand = (source: string, collection: string): string =>
+  command('tfidf', tfidfInputOf({ source, collection }));
 
-export function commandOf({ analysis, options }: Answer): string {
-  if (analysis !== 'tfidf') return command(analysis, options);
-  const { source, collection, ...rest } = options as {
-    source: string;
-    collection: string;
-    topUsers?: number;
-  };
-  return tfidfCommand(source, collection, { ...rest, all: rest.topUsers === undefined });
-}
+export const commandOf = ({ analysis, options }: Answer): string =>
+  command(analysis, analysis === 'tfidf' ? tfidfInputOf({ ...options }) : options);
 
 /** Without the result, which the sections show, and with long lists cut. */
 export function manifestOf({ analysis, version, threadmill, options, inputs, tables, folder }: Answer): Html {

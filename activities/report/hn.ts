@@ -1,6 +1,7 @@
 import * as Plot from '@observablehq/plot';
 import { overlaps, secondsIn, subtract, union, type TimeRange } from '../hn/ranges.js';
 import { coverageOf, type Coverage } from '../hn/status.js';
+import { sum } from '../io/sum.js';
 import { bars } from './bars.js';
 import { command } from './commands.js';
 import { chart, grid, table } from './figure.js';
@@ -8,7 +9,7 @@ import { html } from './html.js';
 import { colour, overTime, type Key } from './plot.js';
 import { joined, named, type Section, type SectionJob } from './section.js';
 import { termsSection } from './terms.js';
-import { number, percent, plural, sum } from './words.js';
+import { number, percent, plural } from './words.js';
 
 const TOP = 10;
 const RANGES_LISTED = 20;

@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { VERSION } from '../io/package.js';
+import { sum } from '../io/sum.js';
 import { writeText } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { isSampleLake } from '../lake/sample.js';
@@ -17,7 +18,6 @@ import { toFill, type Subject } from './section.js';
 import type { Sources } from './sources.js';
 import { STYLE } from './style.js';
 import { REPORT_FILE } from './table.js';
-import { sum } from './words.js';
 
 /** Of 5 MB. The overview's lists have bounds of their own, and take less than the rest. */
 const SECTION_BYTES = 4_400_000;

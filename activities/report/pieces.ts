@@ -38,7 +38,7 @@ export async function dropOtherPieces(lake: Lake, pieces: Piece[]): Promise<void
     if (name.endsWith('.json') && !kept.has(name)) await remove(`${folderOf(lake)}/${name}`);
 }
 
-const inLake = (lake: Lake, files: FileStamp[]): FileStamp[] =>
+const withFullPaths = (lake: Lake, files: FileStamp[]): FileStamp[] =>
   files.map((file) => ({ ...file, path: lake.path(file.path) }));
 
 const filesRead = (piece: Piece): FileStamp[] =>
@@ -63,7 +63,7 @@ async function make({ lake, checkCancelled }: ThreadContext, piece: Piece, rows:
 /** Keeps nothing, and reports no other fault, unless the files were as planned throughout. */
 export async function makePiece(context: ThreadContext, piece: Piece): Promise<void> {
   const { lake } = context;
-  const files = inLake(lake, filesRead(piece));
+  const files = withFullPaths(lake, filesRead(piece));
   const answers = piece.kind === 'section' ? Object.values(piece.subject.answers).flat() : [];
   const made = await make(context, piece, scan(files.map((file) => file.path))).finally(() => {
     files.forEach(assertUnchanged);

@@ -3,6 +3,7 @@ import { corpora } from '../corpora.js';
 import { digest } from '../io/digest.js';
 import type { FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
+import { sum } from '../io/sum.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptFolders, receiptsIn } from '../lake/receipts.js';
 import { rejectsTable } from '../lake/rejects.js';
@@ -12,7 +13,6 @@ import { currentAnswers, inputsOf, storedAnswers } from './answers.js';
 import { DATABASE_VERSION } from './geolocate.js';
 import type { Subject } from './section.js';
 import { collectionsIn, SOURCE_TABLES } from './sources.js';
-import { sum } from './words.js';
 
 /** Raise it when the same lake would give another page. */
 const REPORT_VERSION = 2;

@@ -8,7 +8,7 @@ interface SvgNode {
   outerHTML: string;
 }
 
-export const FONT_SIZE = 13;
+const FONT_SIZE = 13;
 /** About the mean width of a character. With no browser at hand, text cannot be measured. */
 export const CHARACTER_WIDTH = 7.5;
 

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { collectionsOf } from '../analysis/collection.js';
 import { itemsTable, usersTable as profilesTable } from '../hn/table.js';
 import type { PlannedFile } from '../ingest/input.js';
+import { sum } from '../io/sum.js';
 import type { Sql } from '../lake/duckdb.js';
 import type { Lake } from '../lake/lake.js';
 import { rowsOf } from '../lake/query.js';
@@ -12,7 +13,6 @@ import { identifier, literal } from '../lake/sql.js';
 import { filesOf, type MergedTable, type Table } from '../lake/table.js';
 import { fileTables } from '../sources.js';
 import { command } from './commands.js';
-import { sum } from './words.js';
 
 const INPUTS_LISTED = 20;
 

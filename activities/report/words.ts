@@ -17,5 +17,3 @@ export const span = (first: string | null, last: string | null): string =>
 /** Only for text that is already masked: a cut could leave part of an address that no pattern finds. */
 export const clip = (text: string, length = LONGEST_TEXT): string =>
   text.length > length ? `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
-
-export const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);

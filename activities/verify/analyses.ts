@@ -3,7 +3,6 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../io/errors.js';
-import { stampOf } from '../io/file.js';
 import { AnalysisFolder, installedName, type Manifest } from '../lake/analyses.js';
 import { namesIn } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
@@ -11,6 +10,7 @@ import { filesOf, type Table } from '../lake/table.js';
 import { STRAY } from './files.js';
 import { combined, damaged, inLake, type Finding, type Outcome, type Reload } from './findings.js';
 import { Damage, readSound } from './footer.js';
+import { stateOf } from './inputs.js';
 import { NOT_A_RECORD, readRecord, SHAPES } from './records.js';
 import { derivedTables, type DerivedTable, type Options } from './tables.js';
 
@@ -58,10 +58,7 @@ export function storedAnalyses(lake: Lake): string[] {
 
 /** An answer for an earlier state of the lake is never used again. */
 const isCurrent = (lake: Lake, { inputs }: Manifest): boolean =>
-  inputs.every(({ path, size, modifiedMs }) => {
-    const now = stampOf(join(lake.root, path));
-    return now?.size === size && now.modifiedMs === modifiedMs;
-  });
+  inputs.every((file) => stateOf({ ...file, path: join(lake.root, file.path) }) === 'unchanged');
 
 async function storedFaults(lake: Lake, id: string): Promise<Finding[]> {
   const folder = new AnalysisFolder(lake, id);

@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { collectionsOf } from '../analysis/collection.js';
 import { packedBytes } from '../ingest/input.js';
+import { sum } from '../io/sum.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptFolders } from '../lake/receipts.js';
 import { rejectsTable } from '../lake/rejects.js';
@@ -109,7 +110,7 @@ function receiptChecks(lake: Lake, table: MergedTable): Check[] {
 
 const movedChecks = (lake: Lake): Check[] =>
   collectionsOf(lake, revisionsTable).flatMap((wiki) => {
-    const bytes = filesOf(lake, revisionsTable, wiki).reduce((sum, file) => sum + bytesOf(file), 0);
+    const bytes = sum(filesOf(lake, revisionsTable, wiki).map(bytesOf));
     const shares = Math.ceil(bytes / MOVED_BYTES);
     return Array.from({ length: shares }, (_, share) => ({
       kind: 'moved' as const,

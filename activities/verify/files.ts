@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { errorCode } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 import { withSnapshot } from '../lake/checks.js';
 import type { Lake } from '../lake/lake.js';
 import { rejectsTable } from '../lake/rejects.js';
@@ -30,7 +31,7 @@ export function isPartition(table: MergedTable, name: string): boolean {
 async function checkPartition(lake: Lake, table: MergedTable, name: string, file: string): Promise<number> {
   const { rows, ledger } = await readSound(file, table);
   if (!ledger) throw new Damage('Its footer has no ledger.');
-  const written = Object.values(ledger).reduce((sum, entry) => sum + entry.written, 0);
+  const written = sum(Object.values(ledger).map((entry) => entry.written));
   if (rows !== written) throw new Damage(`Its row count is ${rows}, and its ledger says ${written}.`);
 
   const key = table.key.map(identifier);

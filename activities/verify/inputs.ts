@@ -6,7 +6,7 @@ import type { FileReceipt } from '../ingest/receipts.js';
 import { isSizing } from '../ingest/sizing.js';
 import { jointAfter } from '../ingest/stitch.js';
 import { UserError } from '../io/errors.js';
-import { stampOf } from '../io/file.js';
+import { stampOf, type FileStamp } from '../io/file.js';
 import type { Joint } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptPath, receiptsIn } from '../lake/receipts.js';
@@ -18,7 +18,7 @@ import { loaderOf } from './tables.js';
 
 const UNKNOWN = 'The receipts no longer say which input this was, so run the command that loaded it again.';
 
-export function stateOf(file: PlannedFile): 'unchanged' | 'changed' | 'gone' {
+export function stateOf(file: FileStamp): 'unchanged' | 'changed' | 'gone' {
   const now = stampOf(file.path);
   return !now
     ? 'gone'

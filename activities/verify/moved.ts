@@ -1,4 +1,5 @@
 import { errorMessage } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 import type { Lake } from '../lake/lake.js';
 import { literal, scan } from '../lake/sql.js';
 import { filesOf } from '../lake/table.js';
@@ -37,7 +38,7 @@ export function movedNotes(all: Moved[]): Finding[] {
     const error = shares.find((share) => share.error)?.error;
     if (error)
       return [{ path, what: `It could not be searched for moved revisions: ${error}`, isNote: true }];
-    const count = shares.reduce((sum, share) => sum + share.count, 0);
+    const count = sum(shares.map((share) => share.count));
     if (count === 0) return [];
     const examples = shares
       .flatMap((share) => share.examples)

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { errorCode } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 
 const count = z.int().min(0);
 const totals = z.object({ rows: count, rejected: count, idSum: z.int() });
@@ -15,7 +16,7 @@ const unit = totals
     stem: z.string(),
     partitions: z.record(z.string().regex(/^\w[\w.-]*(\/[\w-]+)?$/), count),
   })
-  .refine(({ rows, partitions }) => rows === Object.values(partitions).reduce((a, b) => a + b, 0));
+  .refine(({ rows, partitions }) => rows === sum(Object.values(partitions)));
 
 const reply = unit.safeExtend({
   origin: z.object({ name: z.string(), offset: count }),

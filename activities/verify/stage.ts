@@ -1,3 +1,4 @@
+import { sum } from '../io/sum.js';
 import { CheckFolder } from '../lake/checks.js';
 import { pageOf, type Stage, type Tally, type ThreadContext, type Unit } from '../stage.js';
 import { planChecks, runCheck, type Check, type CheckOutcome } from './checks.js';
@@ -17,7 +18,7 @@ const PLAN = 'units/plan';
 async function plan({ lake }: ThreadContext, run: CheckFolder, { deep }: VerifyOptions): Promise<number> {
   const checks = planChecks(lake, deep);
   await run.save(PLAN, checks);
-  return checks.reduce((sum, { size }) => sum + size, 0);
+  return sum(checks.map(({ size }) => size));
 }
 
 async function check(context: ThreadContext, run: CheckFolder, index: number): Promise<Partial<Tally>> {

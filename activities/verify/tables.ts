@@ -1,3 +1,4 @@
+import { tfidfInputOf } from '../corpora.js';
 import type { MergedTable, Table } from '../lake/table.js';
 import { fileTables, type FileSourceName } from '../sources.js';
 import { catalog } from '../views.js';
@@ -26,16 +27,7 @@ export interface Derivation {
 const editWars: Derivation = { analysis: 'wikiEditWars', folders: ['wiki'], inputOf: (options) => options };
 
 const DERIVATIONS: Record<string, Derivation> = {
-  'text/tfidf': {
-    analysis: 'tfidf',
-    folders: ['source', 'collection'],
-    inputOf: ({ collection, ...options }) => ({
-      ...options,
-      site: options.source === 'so' ? collection : undefined,
-      wiki: options.source === 'wiki' ? collection : undefined,
-      all: 'terms' in options && options.topUsers === undefined,
-    }),
-  },
+  'text/tfidf': { analysis: 'tfidf', folders: ['source', 'collection'], inputOf: tfidfInputOf },
   'wiki/article_days': editWars,
   'wiki/reverts': editWars,
   'wiki/countries': { analysis: 'countries', workflow: 'report', folders: ['wiki'], inputOf: () => ({}) },

@@ -1,3 +1,4 @@
+import { sum } from '../../io/sum.js';
 import { bars } from '../bars.js';
 import { countriesFolder } from '../countries.js';
 import { chart, grid } from '../figure.js';
@@ -5,7 +6,7 @@ import { DATABASE_VERSION } from '../geolocate.js';
 import { html, type Html } from '../html.js';
 import { choropleth, isOnMap, type CountryRow } from '../map.js';
 import type { Section, SectionJob } from '../section.js';
-import { number, percent, plural, sum } from '../words.js';
+import { number, percent, plural } from '../words.js';
 
 const TOP = 10;
 
