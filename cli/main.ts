@@ -14,7 +14,7 @@ const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
   serve: async () => (await import('./serve.js')).addServe,
   cancel: async () => (await import('./cancel.js')).addCancel,
   schedule: async () => (await import('./schedule.js')).addSchedule,
-  'set-aside': async () => (await import('./verify.js')).addSetAside,
+  'set-aside': async () => (await import('./set-aside.js')).addSetAside,
   worker: async () => (await import('./worker.js')).addWorker,
 };
 

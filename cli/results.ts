@@ -5,10 +5,10 @@ import type { FileSourceName } from '../activities/sources.js';
 import type { Counts } from '../activities/stage.js';
 import type { StageName, StageResult } from '../activities/stages.js';
 import type { WorkflowName } from '../workflows/inputs.js';
+import { describeGap } from './coverage.js';
 import { describeEditWars } from './edit-wars.js';
 import { guardNote } from './formats.js';
 import { lakeFlag } from './options.js';
-import { describeGap } from './status.js';
 import { number, plural, print, table } from './terminal.js';
 import { describeVerdict } from './verify.js';
 

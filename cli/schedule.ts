@@ -1,55 +1,26 @@
 import { Option, type Command } from 'commander';
-import prettyMs from 'pretty-ms';
 import { digest } from '../activities/io/digest.js';
 import { errorMessage, UserError } from '../activities/io/errors.js';
-import { isoTime } from '../activities/io/time.js';
 import { Lake } from '../activities/lake/lake.js';
 import { listSchedules, saveSchedule, type ScheduleRecord } from '../activities/lake/schedules.js';
 import { configuredCluster, type ClusterFlags } from '../worker/cluster.js';
 import { isServed } from '../worker/run-files.js';
-import { nextTimes } from '../worker/timetable.js';
+import { nextTimes, type Timing } from '../worker/timetable.js';
 import { collectionName, duration } from '../workflows/fields.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
 import { dataPathOf, lakeFlag, withCluster, withLake, type LakeFlags } from './options.js';
+import { describeTiming, mentionServe, schedulesOf, scheduleTable } from './schedule-list.js';
 import { withRunningServer } from './session.js';
-import { print, printJson, table } from './terminal.js';
+import { print, printJson } from './terminal.js';
 
 type Flags = LakeFlags & ClusterFlags & { json?: boolean };
-type Timing = Pick<ScheduleRecord, 'everySeconds' | 'cron' | 'timeZone'>;
 
 interface AddFlags extends Flags {
   every?: string;
   cron?: string;
   timeZone?: string;
   id?: string;
-}
-
-export interface ListedSchedule extends ScheduleRecord {
-  /** Absent while it is paused. */
-  nextRun?: string;
-}
-
-export const schedulesOf = (lake: Lake): ListedSchedule[] =>
-  listSchedules(lake)
-    .filter(({ state }) => state !== 'removed')
-    .map((schedule) => ({
-      ...schedule,
-      nextRun: schedule.state === 'active' ? isoTime(nextTimes(schedule, 1)[0]!.getTime()) : undefined,
-    }));
-
-const describeTiming = ({ everySeconds, cron, timeZone }: Timing): string =>
-  cron ? `${cron} (${timeZone})` : `every ${prettyMs(everySeconds! * 1000)}`;
-
-export const scheduleTable = (schedules: ListedSchedule[]): string =>
-  table(
-    ['schedule', 'workflow', 'when', 'next run'],
-    schedules.map((each) => [each.id, each.name, describeTiming(each), each.nextRun ?? 'paused']),
-  );
-
-export async function mentionServe(lake: Lake, schedules: ScheduleRecord[], dataPath: string): Promise<void> {
-  if (schedules.every(({ cluster }) => cluster) || (await isServed(lake))) return;
-  print(`Schedules run only while the server does. Start it: npx threadmill serve${lakeFlag(dataPath)}`);
 }
 
 function timingOf(command: Command, { every, cron, timeZone }: AddFlags): Timing {

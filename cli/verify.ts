@@ -1,12 +1,7 @@
-import type { Command } from 'commander';
 import prettyBytes from 'pretty-bytes';
-import { setAside } from '../activities/lake/aside.js';
-import { Lake } from '../activities/lake/lake.js';
 import type { Remark, Verdict } from '../activities/verify/verdict.js';
-import { catalog } from '../activities/views.js';
 import type { WorkflowName } from '../workflows/inputs.js';
-import { withLake, type LakeFlags } from './options.js';
-import { plural, print } from './terminal.js';
+import { plural } from './terminal.js';
 
 const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 
@@ -40,14 +35,4 @@ export function hasProblems(name: WorkflowName, result: unknown): boolean {
   const verdict = (name === 'verify' ? result : (result as { verify?: unknown }).verify) as
     Verdict | undefined;
   return verdict !== undefined && verdict.problems.length > 0;
-}
-
-export function addSetAside(command: Command): void {
-  withLake(command)
-    .description('Move damaged files to <data-path>/_damaged, so that workflows can write them anew')
-    .argument('<paths...>', 'files or folders within the lake, as verify prints them')
-    .action(async (paths: string[], { dataPath }: LakeFlags) => {
-      const folder = await setAside(Lake.open(dataPath), catalog.tables, paths);
-      print(folder ? `Moved to ${folder}` : 'Nothing to move: none of these is in the lake');
-    });
 }

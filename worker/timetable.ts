@@ -1,15 +1,14 @@
 import { Cron } from 'croner';
 import type { ScheduleRecord } from '../activities/lake/schedules.js';
 
+export type Timing = Pick<ScheduleRecord, 'everySeconds' | 'cron' | 'timeZone'>;
+
 /** What both Temporal and croner read alike. */
 const PLAIN_CRON =
   /^(@(hourly|daily|weekly|monthly|yearly)|([\d*,/-]+ ){3}([\d*,/-]|[a-z]{3})+ ([\d*,/-]|[a-z]{3})+)$/i;
 
 /** A schedule's next times. Throws where its cron expression or time zone is not valid. */
-export function nextTimes(
-  { everySeconds, cron, timeZone }: Pick<ScheduleRecord, 'everySeconds' | 'cron' | 'timeZone'>,
-  count: number,
-): Date[] {
+export function nextTimes({ everySeconds, cron, timeZone }: Timing, count: number): Date[] {
   if (cron === undefined) {
     // Temporal counts intervals from 1970.
     const step = everySeconds! * 1000;
