@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appendFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { namesIn } from '../../../activities/lake/files.js';
@@ -135,14 +135,12 @@ describe('loading files', () => {
 
     it('give them after a crash between two partitions of one publish', async () => {
       const lake = temp.lake();
-      const signal = new AbortController().signal;
-      // The publish opens one connection for itself, and one for each partition.
-      const around = (name, call) => {
-        let connections = 0;
-        if (name === 'finish') signal.throwIfAborted = () => assert.ok(++connections <= 2, 'killed');
-        return call();
-      };
-      await assert.rejects(load(lake, { context: { signal }, around, publishEvery: 99 }), /killed/);
+      // A file where the second partition's publisher needs a folder.
+      const obstacle = lake.path('_work/attempts/so/posts/unnamed/0000500000-0000999999');
+      mkdirSync(dirname(obstacle), { recursive: true });
+      writeFileSync(obstacle, '');
+      await assert.rejects(load(lake, { publishEvery: 99 }), /ENOTDIR/);
+      rmSync(obstacle);
       assert.equal(filesOf(lake, postsTable).length, 1);
       await assertClean(lake, await load(lake));
     });

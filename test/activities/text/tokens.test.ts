@@ -35,7 +35,7 @@ describe('terms', () => {
       const expected = new Map();
       for (let at = 0, end; at < folded.length; at = Math.max(end, at + 1)) {
         const term = termOf(folded.slice(at, (end = tokenEnd(folded, at))));
-        if (term && term !== 'a') expected.set(term, (expected.get(term) ?? 0) + 1);
+        if (term && termOf(term) && term !== 'a') expected.set(term, (expected.get(term) ?? 0) + 1);
       }
       vocabulary.add(text);
       const pairs = [...vocabulary.endDocument()];
