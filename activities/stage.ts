@@ -15,6 +15,10 @@ export interface Tally {
   requests: number;
 }
 
+export function addTo(tally: Partial<Tally>, more: Partial<Tally>): void {
+  for (const name of Object.keys(more) as (keyof Tally)[]) tally[name] = (tally[name] ?? 0) + more[name]!;
+}
+
 export interface Plan {
   id: string;
   /** All the work, in bytes of input, seconds of history or names. */
@@ -123,9 +127,7 @@ export async function pageOf(
   for (const found of await look(Math.min(total, from + PAGE_SCANNED))) {
     if (units.length === PAGE_UNITS) break;
     if (typeof found === 'string') units.push({ index: next, label: found });
-    else
-      for (const [name, value] of Object.entries(found) as [keyof Tally, number][])
-        tally[name] = (tally[name] ?? 0) + value;
+    else addTo(tally, found);
     next++;
   }
   return { units, tally, next, last: next >= total };

@@ -1,5 +1,4 @@
 import { availableParallelism } from 'node:os';
-import { basename } from 'node:path';
 import pLimit from 'p-limit';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
@@ -9,8 +8,9 @@ import { accountFor, type Accounts } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { registerInputs } from '../lake/receipts.js';
 import { stagingPath } from '../lake/staging.js';
-import { pageOf, reusedOf, type Counts, type Stage, type Unit } from '../stage.js';
-import { isStream, rangeOf, workOf, type PlannedFile, type PlannedUnit } from './input.js';
+import { addTo, pageOf, reusedOf, type Counts, type Stage, type StepContext, type Tally } from '../stage.js';
+import { inBatches, labelOf, type Batch } from './batches.js';
+import { isStream, workOf, type PlannedFile, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
 import { markLoaded } from './loaded.js';
 import {
@@ -55,17 +55,27 @@ interface Cursor {
 
 type Job<Input> = { inspect: FoundFile; input: Input } | ReadJob;
 
-export type FileStage<Input, Extra = unknown> = Stage<Input, IngestResult & Extra, Unit, Cursor, Job<Input>> &
+export type FileStage<Input, Extra = unknown> = Stage<
+  Input,
+  IngestResult & Extra,
+  Batch,
+  Cursor,
+  Job<Input>
+> &
   Pick<FileSource<Input>, 'formats'>;
 
-function labelOf(unit: PlannedUnit): string {
-  const name = basename(unit.file.name).slice(-80);
-  if (isStream(unit.file)) return name;
-  const { start, end } = rangeOf(unit);
-  // Both ends in one unit, as in `Posts.xml 12.1–12.13 GB`.
-  const power = Math.min(4, Math.floor(Math.log10(end) / 3));
-  const [from, to] = [start, end].map((bytes) => Number((bytes / 1000 ** power).toFixed(2)));
-  return `${name} ${from}–${to} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+async function runUnit(
+  context: StepContext<ReadJob>,
+  receipts: Receipts,
+  unit: PlannedUnit,
+): Promise<Partial<Tally>> {
+  const size = workOf(unit);
+  // An earlier attempt may have finished and died before it could report.
+  const [done] = await receipts.ofActivities([unit]);
+  if (done) return tallyOf(done, size, true);
+  if (isStream(unit.file)) return { ...(await readStream(context, receipts, unit.file)), size };
+  const receipt = (await context.inThread(unit)) as FileReceipt | null;
+  return { ...tallyOf(receipt ? [receipt] : [], size, false), units: 1 };
 }
 
 /** The stage that loads a source's files into its tables. */
@@ -106,28 +116,24 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       return previewFiles(lake, source, plan);
     },
 
-    list({ lake }, id, from) {
-      const plan = loadPlan<FilePlan>(lake, id);
-      return pageOf(from, totalActivities(plan), async (to) => {
-        const units = activitiesOf(plan, from, to);
+    async list({ lake }, id, from) {
+      const all = activitiesOf(loadPlan(lake, id));
+      const page = await pageOf(from, all.length, async (to) => {
+        const units = all.slice(from, to);
         const receipts = await new Receipts(lake, source).ofActivities(units);
         return units.map((unit, i) =>
           receipts[i] ? tallyOf(receipts[i], workOf(unit), true) : labelOf(unit),
         );
       });
+      return { ...page, units: inBatches(all, page.units) };
     },
 
-    async run(context, id, { index }) {
-      const [unit] = activitiesOf(loadPlan(context.lake, id), index, index + 1) as [PlannedUnit];
+    async run(context, id, { index, count = 1 }) {
       const receipts = new Receipts(context.lake, source);
-      const size = workOf(unit);
-      // An earlier attempt may have finished and died before it could report.
-      const [done] = await receipts.ofActivities([unit]);
-      if (done) return { tally: tallyOf(done, size, true) };
-      if (isStream(unit.file))
-        return { tally: { ...(await readStream(context, receipts, unit.file)), size } };
-      const receipt = (await context.inThread(unit)) as FileReceipt | null;
-      return { tally: { ...tallyOf(receipt ? [receipt] : [], size, false), units: 1 } };
+      const tally: Partial<Tally> = {};
+      for (const unit of activitiesOf(loadPlan(context.lake, id), index, index + count))
+        addTo(tally, await runUnit(context, receipts, unit));
+      return { tally };
     },
 
     async publish(context, id, upTo, cursor) {

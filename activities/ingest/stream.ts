@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { withFile } from '../io/file.js';
 import type { Decoded } from '../io/memory.js';
 import { textOf } from '../io/stream.js';
-import type { StepContext } from '../stage.js';
+import { addTo, type StepContext } from '../stage.js';
 import { MOST_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
 import type { FileReceipt, Receipts } from './receipts.js';
 import { jointAfter, tallyOf } from './stitch.js';
@@ -114,8 +114,7 @@ export function readStream(
         }
         joint = jointAfter(unit, joint, receipt)!;
         segments.release(index);
-        for (const [name, value] of Object.entries(tallyOf([receipt], 0, first.isReused)))
-          tally[name as keyof typeof tally] += value;
+        addTo(tally, tallyOf([receipt], 0, first.isReused));
       }
     } finally {
       await Promise.allSettled([chunks.return(undefined), ...ahead.map((unit) => unit.receipt)]);

@@ -1,4 +1,5 @@
 import { CsvError, parse } from 'csv-parse/sync';
+import { find } from './bytes.js';
 import { MORE, type Splitter } from './records.js';
 
 const QUOTE = 0x22;
@@ -8,9 +9,19 @@ const CR = 0x0d;
 /** A closing quote is missing, or is followed by more text. */
 const BROKEN = -2;
 
+/** From this length on, a quoted field is cheaper to cut out than to have csv-parse walk. */
+const LONG_FIELD = 64;
+
 export interface CsvShape {
   delimiter: string;
   columns: number;
+}
+
+/** The bytes between a field's quotes. */
+interface Quoted {
+  field: number;
+  start: number;
+  end: number;
 }
 
 const isLineEnd = (byte: number | undefined): boolean => byte === LF || byte === CR;
@@ -45,6 +56,33 @@ export class CsvSplitter implements Splitter {
     return end === BROKEN ? this.firstWhole(bytes, nextLine(bytes, start, atEnd), atEnd) : end;
   }
 
+  /**
+   * What `parseCsv` gives. csv-parse takes 20 ns a byte, and posts are mostly long quoted fields, whose ends the scan
+   * has found anyway. So it gets those fields empty, and their text is put back afterwards.
+   */
+  protected fieldsOf(bytes: Buffer, bounds: number[]): (string[] | undefined)[] {
+    const lean = Buffer.allocUnsafe(Math.max(0, bounds.at(-1)! - bounds[0]!));
+    const leanBounds = [0];
+    const cutOut: Quoted[][] = [];
+    let length = 0;
+    for (let i = 0; i + 1 < bounds.length; i++) {
+      const long: Quoted[] = [];
+      let from = bounds[i]!;
+      cutOut.push(this.scan(bytes, from, true, long) === bounds[i + 1] ? long : []);
+      for (const { start, end } of cutOut[i]!) {
+        length += bytes.copy(lean, length, from, start);
+        from = end;
+      }
+      leanBounds.push((length += bytes.copy(lean, length, from, bounds[i + 1])));
+    }
+    const records = parseCsv(lean, leanBounds, this.shape.delimiter);
+    records.forEach((fields, i) => {
+      for (const { field, start, end } of fields ? cutOut[i]! : [])
+        fields![field] = bytes.toString('utf8', start, end).replaceAll('""', '"');
+    });
+    return records;
+  }
+
   /** The first line from `from` on that starts a record with a field for every column. */
   private firstWhole(bytes: Buffer, from: number, atEnd: boolean): number {
     for (let start = from; start !== MORE; start = nextLine(bytes, start, atEnd)) {
@@ -55,17 +93,19 @@ export class CsvSplitter implements Splitter {
     return MORE;
   }
 
-  private scan(bytes: Buffer, start: number, atEnd: boolean): number {
+  private scan(bytes: Buffer, start: number, atEnd: boolean, long?: Quoted[]): number {
     const { delimiter } = this;
     const { length } = bytes;
     this.fields = 1;
     for (let at = start; ; at++, this.fields++) {
       if (bytes[at] === QUOTE) {
+        const opened = at + 1;
         do {
-          at = bytes.indexOf(QUOTE, at + 1) + 1;
+          at = find(bytes, QUOTE, at + 1) + 1;
           if (at === 0) return atEnd ? BROKEN : MORE;
         } while (bytes[at] === QUOTE);
         if (at < length && bytes[at] !== delimiter && !isLineEnd(bytes[at])) return BROKEN;
+        if (at - opened > LONG_FIELD) long?.push({ field: this.fields - 1, start: opened, end: at - 1 });
       } else {
         while (at < length && bytes[at] !== delimiter && !isLineEnd(bytes[at])) at++;
       }

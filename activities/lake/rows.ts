@@ -63,6 +63,7 @@ export class RowBuffer<C extends Columns> {
   private inChunk = 0;
   private readonly chunk: DuckDBDataChunk;
   private readonly columns: Column[];
+  private readonly byName: Map<string, Column>;
 
   private constructor(
     private readonly name: string,
@@ -73,6 +74,7 @@ export class RowBuffer<C extends Columns> {
     this.columns = Object.entries(columns).map(
       ([column, type], i) => new Column(column, type, duckdb.data_chunk_get_vector(this.chunk.chunk, i)),
     );
+    this.byName = new Map(this.columns.map((column) => [column.name, column]));
   }
 
   static async create<C extends Columns>(sql: Sql, name: string, columns: C): Promise<RowBuffer<C>> {
@@ -91,9 +93,10 @@ export class RowBuffer<C extends Columns> {
   }
 
   add(row: Row<C>): void {
-    for (const column of this.columns) {
-      const value: unknown = row[column.name];
-      if (value !== undefined && value !== null) column.set(this.inChunk, value);
+    // Walking the row's own names is several times quicker than looking up each column's in it.
+    for (const name in row) {
+      const value: unknown = row[name];
+      if (value !== undefined && value !== null) this.byName.get(name)?.set(this.inChunk, value);
     }
     this.count++;
     if (++this.inChunk === CHUNK_ROWS) this.flush();

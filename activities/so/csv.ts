@@ -1,10 +1,10 @@
 import type { RecordReader } from '../ingest/source.js';
 import { utf8Records } from '../io/bytes.js';
-import { CsvSplitter, parseCsv } from '../io/csv.js';
+import { CsvSplitter } from '../io/csv.js';
 import { BadRecord } from '../io/errors.js';
 import type { Row } from '../lake/table.js';
 import type { CsvLayout } from './csv-layout.js';
-import { columnNamed, toPost } from './row.js';
+import { columnNamed, postMaker } from './row.js';
 import type { PostColumns } from './table.js';
 
 const isEmpty = (field: string): boolean => field.trim() === '';
@@ -15,8 +15,9 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
-    const { columns, delimiter, dateOrder } = this.layout;
-    const records = parseCsv(bytes, bounds, delimiter);
+    const { columns, dateOrder } = this.layout;
+    const records = this.fieldsOf(bytes, bounds);
+    const toPost = postMaker(columns);
     const isUtf8 = utf8Records(bytes, bounds);
     const isHeader = (fields: string[]): boolean =>
       columns.every((column, i) => !column || columnNamed(fields[i] ?? '') === column);
@@ -31,7 +32,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
       if (!isUtf8(i)) {
         throw new BadRecord('the text is not UTF-8: save the file as "CSV UTF-8"');
       }
-      return toPost(columns, fields, dateOrder);
+      return toPost(fields, dateOrder);
     };
   }
 }

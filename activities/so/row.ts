@@ -89,17 +89,20 @@ export const postFields = new FieldNames(postsTable.columns);
 
 export const columnNamed = (name: string): PostColumn | undefined => postFields.fieldNamed(name)?.column;
 
-/** Makes a post of its fields, `columns` saying which is which. */
-export function toPost(
+/** Gives what makes a post of its fields, `columns` saying which is which. */
+export function postMaker(
   columns: (PostColumn | null)[],
-  fields: string[],
-  order: DateOrder | undefined,
-): Row<PostColumns> {
-  const post: Record<string, unknown> = {};
-  for (let i = 0; i < columns.length; i++) {
-    const column = columns[i];
-    if (column) post[column] = valueOf(postFields.fieldNamed(column)!, fields[i] ?? '', order);
-  }
-  if (typeof post.id !== 'number' || post.id < 0) throw new BadRecord('the post has no id');
-  return post;
+): (texts: string[], order?: DateOrder) => Row<PostColumns> {
+  const fields = columns.map((column) => column && postFields.fieldNamed(column));
+  // V8 turns an object that gets this many names one by one into a slow dictionary, but not a copy of a whole one.
+  const blank = Object.fromEntries(columns.flatMap((column) => (column ? [[column, undefined]] : [])));
+  return (texts, order) => {
+    const post: Record<string, unknown> = { ...blank };
+    for (let i = 0; i < fields.length; i++) {
+      const field = fields[i];
+      if (field && texts[i]) post[field.column] = valueOf(field, texts[i]!, order);
+    }
+    if (typeof post.id !== 'number' || post.id < 0) throw new BadRecord('the post has no id');
+    return post;
+  };
 }

@@ -29,7 +29,7 @@ export function inUnits(source, count) {
     ...stage,
     async plan(context, input) {
       const { id, size } = await stage.plan(context, input);
-      const plan = loadPlan<FilePlan>(context.lake, id);
+      const plan = structuredClone(loadPlan<FilePlan>(context.lake, id));
       for (const file of plan.files) file.unitBytes = Math.ceil(file.size / count);
       return { id: await savePlan(context.lake, plan), size };
     },

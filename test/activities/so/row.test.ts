@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { BadRecord } from '../../../activities/io/errors.js';
-import { toPost } from '../../../activities/so/row.js';
+import { postMaker } from '../../../activities/so/row.js';
 
-const valueOf = (column, text, order?) => toPost(['id', column], ['1', text], order)[column];
+const valueOf = (column, text, order?) => postMaker(['id', column])(['1', text], order)[column];
 
 describe("a post's values", () => {
   for (const [column, expected, spellings] of [

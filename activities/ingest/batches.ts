@@ -1,0 +1,50 @@
+// Each activity costs Temporal some tens of milliseconds, so units that take no longer than that share one.
+import { basename } from 'node:path';
+import { sum } from '../io/sum.js';
+import type { Unit } from '../stage.js';
+import { isStream, rangeOf, workOf, type PlannedUnit } from './input.js';
+
+/** Work is reckoned in bytes of plain text. */
+const PACKED_BYTE = 16;
+const ANY_UNIT = 1 << 20;
+const MOST_A_BATCH = 36 << 20;
+/** So that no core idles long at the end. */
+const LEAST_BATCHES = 24;
+
+/** The units from `index` on: `count` of them, or one. */
+export interface Batch extends Unit {
+  count?: number;
+}
+
+const costOf = (unit: PlannedUnit): number =>
+  ANY_UNIT + workOf(unit) * (unit.file.origin.packing === 'plain' ? 1 : PACKED_BYTE);
+
+export function labelOf(first: PlannedUnit, last = first, count = 1): string {
+  const name = basename(first.file.name).slice(-80);
+  if (last.file !== first.file) return `${name} and ${count - 1} more`;
+  if (isStream(first.file)) return name;
+  const [start, end] = [rangeOf(first).start, rangeOf(last).end];
+  // Both ends in one unit, as in `Posts.xml 12.1–12.13 GB`.
+  const power = Math.min(4, Math.floor(Math.log10(end) / 3));
+  const [from, to] = [start, end].map((bytes) => Number((bytes / 1000 ** power).toFixed(2)));
+  return `${name} ${from}–${to} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+/** Joins neighbours among `wanted`, whose indexes are places in `all`. */
+export function inBatches(all: PlannedUnit[], wanted: Unit[]): Batch[] {
+  const most = Math.min(MOST_A_BATCH, sum(all.map(costOf)) / LEAST_BATCHES);
+  const batches: Required<Batch>[] = [];
+  let cost = 0;
+  for (const unit of wanted) {
+    const last = batches.at(-1);
+    const planned = all[unit.index]!;
+    cost += costOf(planned);
+    if (last && last.index + last.count === unit.index && cost <= most) {
+      last.label = labelOf(all[last.index]!, planned, ++last.count);
+    } else {
+      batches.push({ ...unit, count: 1 });
+      cost = costOf(planned);
+    }
+  }
+  return batches;
+}

@@ -1,0 +1,58 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { fileStage } from '../../../activities/ingest/stage.js';
+import { filesOf } from '../../../activities/lake/table.js';
+import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsTable } from '../../../activities/wiki/table.js';
+import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { accounts, snap, write } from './support.js';
+
+describe('many small units', () => {
+  const temp = useTemp();
+  const folderOf = (pages) => {
+    const folder = temp.folder();
+    pages.forEach((page, i) => write(folder, `${100 + i}.txt`, snap(page, i + 1)));
+    return { input: [folder], links: false };
+  };
+
+  it('share activities, and a crash inside one keeps the units that it finished', async () => {
+    const [lake, input] = [temp.lake(), folderOf(Array(75).fill(1))];
+    let reads = 0;
+    const inThread = (job) =>
+      job.file && ++reads === 5
+        ? Promise.reject(new Error('killed'))
+        : wikiParse.work({ lake, checkCancelled() {} }, job);
+    await assert.rejects(driveStage(wikiParse, lake, input, { context: { inThread } }), /killed/);
+
+    const labels = [];
+    const pick = ([next]) => (labels.push(next.label), 0);
+    const result = await driveStage(wikiParse, lake, input, { pick });
+    assert.deepEqual(
+      [labels.length, labels[0], labels.at(-1)],
+      [24, '104.txt and 2 more', '173.txt and 1 more'],
+    );
+    assert.deepEqual([accounts(result), result.units], [[75, 75, 0, 0], { total: 75, reused: 4 }]);
+    assert.deepEqual(await rows(lake, 'SELECT sum(rev_id) AS ids FROM wiki_revisions'), [{ ids: 2850 }]);
+  });
+
+  it('are published once the next partition begins, and not while theirs is still filling', async () => {
+    const lake = temp.lake();
+    const staged = () =>
+      readdirSync(lake.path('_work/staged'), { recursive: true }).filter((name) => name.endsWith('.rows'));
+    const seen = [];
+    const around = async (name, call) => {
+      const result = await call();
+      if (name === 'publish') seen.push([filesOf(lake, revisionsTable).length, staged().length]);
+      return result;
+    };
+    // Two staged files make a round, and it takes far more to end the wait.
+    await driveStage(fileStage(revisionsSource, 5000), lake, folderOf([1, 1, 1, 1, 2000]), { around });
+    assert.deepEqual(seen, [
+      [0, 1],
+      [0, 2],
+      [0, 3],
+      [0, 4],
+      [1, 1],
+    ]);
+  });
+});
