@@ -92,7 +92,9 @@ export async function runToEnd(
   request: Request,
 ): Promise<{ result: unknown } | undefined> {
   if (!configuredCluster(flags)) await mentionWakingRuns(lake, flags.dataPath, workflowIdOf(lake, request));
-  return throughCrashes(lake, flags, (session, interrupted) => follow(lake, session, request, interrupted));
+  return throughCrashes(lake, { ...flags, expected: request.name }, (session, interrupted) =>
+    follow(lake, session, request, interrupted),
+  );
 }
 
 /** Hands a workflow to `serve` or to a cluster, and gives its id. */

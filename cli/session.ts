@@ -1,9 +1,8 @@
 import type { Client } from '@temporalio/client';
 import { errorMessage, UserError } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
-import { attach, attachIfRunning, type Attachment } from '../worker/attach.js';
+import { attach, attachIfRunning, type Attachment, type FirstStart } from '../worker/attach.js';
 import { configuredCluster, type Cluster, type ClusterFlags } from '../worker/cluster.js';
-import type { WorkerSettings } from '../worker/settings.js';
 import { say } from './terminal.js';
 
 const CONNECT_MS = 4000;
@@ -38,11 +37,9 @@ export async function connectTo({ namespace, ...server }: Cluster): Promise<Clie
   }
 }
 
-export interface SessionOptions extends ClusterFlags {
+export interface SessionOptions extends ClusterFlags, FirstStart {
   /** Ignores the flags and variables that name a cluster. */
   isEmbedded?: boolean;
-  /** The settings of `serve`, for a worker that it starts. */
-  serving?: WorkerSettings;
 }
 
 async function clusterSession(cluster: Cluster): Promise<Session> {
@@ -70,12 +67,7 @@ export async function openSession(
     say(`Temporal: the cluster at ${cluster.address}, namespace ${cluster.namespace}`);
     return clusterSession(cluster);
   }
-  // The client library loads while the server starts.
-  const [attachment] = await Promise.all([
-    attach(lake, say, signal, options.serving),
-    import('@temporalio/client'),
-  ]);
-  return embeddedSession(attachment);
+  return embeddedSession(await attach(lake, say, signal, options));
 }
 
 /** Uses the cluster and namespace of a run or schedule, or else the lake's own server if that is up. It never starts one. */

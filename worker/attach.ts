@@ -29,6 +29,14 @@ export interface Attachment {
   leave(): Promise<void>;
 }
 
+/** For a supervisor that the command has to start. */
+export interface FirstStart {
+  /** The settings of `serve`. */
+  serving?: WorkerSettings;
+  /** The workflow that the command will run. */
+  expected?: string;
+}
+
 function readCard(lake: Lake): (SupervisorCard & { ageMs: number }) | undefined {
   const path = runFile(lake, 'supervisor.json');
   try {
@@ -43,7 +51,7 @@ function readCard(lake: Lake): (SupervisorCard & { ageMs: number }) | undefined 
 }
 
 /** Resolves when the new process has ended. */
-function startSupervisor(lake: Lake, binary: string, serving: WorkerSettings | undefined): Promise<void> {
+function startSupervisor(lake: Lake, binary: string, { serving, expected }: FirstStart): Promise<void> {
   const logPath = runFile(lake, 'supervisor.log');
   mkdirSync(dirname(logPath), { recursive: true });
   const isLong = (statSync(logPath, { throwIfNoEntry: false })?.size ?? 0) > 10 << 20;
@@ -54,7 +62,7 @@ function startSupervisor(lake: Lake, binary: string, serving: WorkerSettings | u
       fileURLToPath(new URL('supervisor.js', import.meta.url)),
       lake.root,
       binary,
-      JSON.stringify(serving ?? {}),
+      JSON.stringify({ ...serving, expected }),
     ],
     {
       cwd: lake.root,
@@ -116,7 +124,7 @@ export async function attach(
   lake: Lake,
   say: (line: string) => void,
   signal: AbortSignal,
-  serving?: WorkerSettings,
+  firstStart: FirstStart,
 ): Promise<Attachment> {
   let starting: Promise<unknown> | undefined;
   let starts = 0;
@@ -135,7 +143,11 @@ export async function attach(
     if (!starting || (isRunning && card)) signal.throwIfAborted();
     if (isRunning || starting) continue;
     if (starts++ === MOST_STARTS) break;
-    starting = startSupervisor(lake, await temporalBinary(say), serving).then(() => (starting = undefined));
+    starting = startSupervisor(lake, await temporalBinary(say), firstStart).then(
+      () => (starting = undefined),
+    );
+    // The command needs it next. Any earlier, and loading it would hold up the start.
+    void import('@temporalio/client');
     deadline = Date.now() + PATIENCE_MS;
   }
   throw new UserError(

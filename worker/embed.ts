@@ -4,7 +4,7 @@ import { createWorkers, type LakeWorker, type TemporalOptions, type WorkersSetUp
 
 export type { LakeWorker };
 
-export interface LakeWorkerOptions extends TemporalOptions, Omit<WorkersSetUp, 'cluster'> {
+export interface LakeWorkerOptions extends TemporalOptions, Omit<WorkersSetUp, 'cluster' | 'expected'> {
   /** The lake's folder. It is created if need be. */
   dataPath: string;
   /** Where `connection` leads. Each run's record has it, so that `threadmill status` and `cancel` find the run. */

@@ -1,20 +1,14 @@
 import { Piscina } from 'piscina';
-import type { DatabaseLimits } from '../activities/lake/duckdb.js';
 import type { StageName } from '../activities/stages.js';
-import type { ThreadReply, ThreadTask } from './thread.js';
+import type { ThreadReply, ThreadSetUp, ThreadTask } from './thread.js';
 
 export type RunInThread = (stage: StageName, job: unknown, signal: AbortSignal) => Promise<unknown>;
 
 /** The threads that do all CPU work. They are asked to stop, never terminated, since DuckDB may be running in them. */
-export function startPool(
-  root: string,
-  threads: number,
-  limits: DatabaseLimits,
-  ended: AbortSignal,
-): RunInThread {
+export function startPool(threads: number, setUp: ThreadSetUp, ended: AbortSignal): RunInThread {
   const pool = new Piscina<ThreadTask, ThreadReply>({
     filename: new URL('thread.js', import.meta.url).href,
-    workerData: { root, limits },
+    workerData: setUp,
     minThreads: Math.min(2, threads),
     maxThreads: threads,
     idleTimeout: Infinity,

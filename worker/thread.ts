@@ -3,6 +3,13 @@ import { errorCode, errorMessage } from '../activities/io/errors.js';
 import type { DatabaseLimits } from '../activities/lake/duckdb.js';
 import { Lake } from '../activities/lake/lake.js';
 import { loadStage, type StageName } from '../activities/stages.js';
+import { warmUp } from './warm-up.js';
+
+export interface ThreadSetUp {
+  root: string;
+  limits: DatabaseLimits;
+  expected?: string;
+}
 
 export interface ThreadTask {
   stage: StageName;
@@ -15,9 +22,10 @@ export interface ThreadTask {
 export type ThreadReply =
   { value: unknown } | { error: { name: string; message: string; stack?: string; code?: string } };
 
-const { root, limits } = workerData as { root: string; limits: DatabaseLimits };
+const { root, limits, expected } = workerData as ThreadSetUp;
 const lake = Lake.open(root, limits);
-lake.warmUp();
+// Awaited, because an idle thread blocks.
+await warmUp(lake, expected);
 
 export default async function work({ stage, job, cancelled }: ThreadTask): Promise<ThreadReply> {
   const checkCancelled = (): void => {

@@ -6,6 +6,7 @@ import { unitQueue, workflowQueue } from '../workflows/protocol.js';
 import { createActivities } from './activities.js';
 import { startPool } from './pool.js';
 import { limitsOf, type WorkerSettings } from './settings.js';
+import { warmUp } from './warm-up.js';
 
 const OURS = [...Object.keys(stages), 'pipeline'];
 
@@ -27,6 +28,8 @@ export interface WorkersSetUp extends Pick<WorkerSettings, 'threads' | 'memoryMb
   cluster?: string;
   /** The request limit is by IP address and the budget is by machine, so in a cluster only one machine should. */
   makesHnRequests: boolean;
+  /** The workflow that will come first, if that is known. */
+  expected?: string;
 }
 
 /** The Temporal workers of a lake's task queues, as one. */
@@ -41,15 +44,15 @@ export interface LakeWorker {
 /** Changes nothing that is the process's own. `temporal` may still be connecting, so that the threads warm up meanwhile. */
 export async function createWorkers(
   root: string,
-  { cluster, makesHnRequests, ...settings }: WorkersSetUp,
+  { cluster, makesHnRequests, expected, ...settings }: WorkersSetUp,
   temporal: TemporalOptions | Promise<TemporalOptions>,
 ): Promise<LakeWorker> {
   const { threads, main, pool } = limitsOf(settings);
   const lake = Lake.open(root, main);
   const ended = new AbortController();
-  const runInThread = startPool(lake.root, threads, pool, ended.signal);
+  const runInThread = startPool(threads, { root: lake.root, limits: pool, expected }, ended.signal);
   const activities = createActivities(lake, runInThread, ended.signal, cluster);
-  lake.warmUp();
+  void warmUp(lake, expected);
 
   const {
     taskQueue = workflowQueue(lake.id),

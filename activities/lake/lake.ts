@@ -64,11 +64,6 @@ export class Lake {
     return OWN_NAMES.test(name) || (/^(?!open$)\w+$/.test(name) && existsSync(this.path('_receipts', name)));
   }
 
-  /** Opens DuckDB ahead of its first use, which is also where a failure shows. */
-  warmUp(): void {
-    this.sql(() => Promise.resolve()).catch(() => {});
-  }
-
   /** Runs `use` on a connection of its own, which `signal` interrupts. */
   async sql<T>(use: (sql: Sql) => Promise<T>, signal?: AbortSignal): Promise<T> {
     // Loaded on first use: most commands never need DuckDB in their own process.
