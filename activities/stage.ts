@@ -15,8 +15,9 @@ export interface Tally {
   requests: number;
 }
 
-export function addTo(tally: Partial<Tally>, more: Partial<Tally>): void {
+export function addTo(tally: Partial<Tally>, more: Partial<Tally>): Partial<Tally> {
   for (const name of Object.keys(more) as (keyof Tally)[]) tally[name] = (tally[name] ?? 0) + more[name]!;
+  return tally;
 }
 
 export interface Plan {

@@ -22,7 +22,7 @@ const STARTED = 2;
 export async function momentsOf(client: Client, id: string, closed = new Set<string>()): Promise<Sample[]> {
   if (closed.has(id)) return [];
   const handle = client.workflow.getHandle(id);
-  const [{ stage, children = [] }, { raw }] = await Promise.all([
+  const [{ finished: stage, children = [] }, { raw }] = await Promise.all([
     handle.query<Progress>(PROGRESS_QUERY),
     handle.describe(),
   ]);

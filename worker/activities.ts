@@ -8,11 +8,12 @@ import { postsTable } from '../activities/so/table.js';
 import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
-import type { Heartbeat, PlanReport, UnitReport } from '../workflows/protocol.js';
+import { PARTIAL_SIGNAL, type Heartbeat, type PlanReport, type UnitReport } from '../workflows/protocol.js';
 import { toFailure } from './failures.js';
 import type { RunInThread } from './pool.js';
 
 const HEARTBEAT_MS = 500;
+const FIRST_SIGNAL_MS = 2000;
 const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
 type Activity = (...args: unknown[]) => Promise<unknown>;
@@ -59,6 +60,28 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
     `The worker on ${hostname()} refuses the work: its folder ${lake.root} is not this run's lake`,
     1000,
   );
+}
+
+/**
+ * Heartbeats reach the command, but only a signal reaches the workflow and so the web UI. Each adds to the history,
+ * so they grow rarer: a week takes about sixty.
+ */
+function reporter(index: number | undefined, carried: Heartbeat): StepContext['report'] {
+  const context = Context.current();
+  const started = Date.now();
+  let dueMs = FIRST_SIGNAL_MS;
+  return (partial) => {
+    carried.partial = partial;
+    const elapsedMs = Date.now() - started;
+    if (elapsedMs < dueMs) return;
+    dueMs = FIRST_SIGNAL_MS + 1.2 * elapsedMs;
+    const { workflowId: id, runId } = context.info.workflowExecution!;
+    // A missed one only makes the display late.
+    context.client.workflow
+      .getHandle(id, runId)
+      .signal(PARTIAL_SIGNAL, index, partial)
+      .catch(() => {});
+  };
 }
 
 async function takeStep(
@@ -113,7 +136,7 @@ export function createActivities(
           lake,
           signal,
           requests: carried.requests,
-          report: (tally) => (carried.partial = tally),
+          report: reporter((args[1] as Unit | undefined)?.index, carried),
           inThread: (job) => runInThread(name, job, signal),
           sampleApi: () =>
             (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),

@@ -12,6 +12,7 @@ import {
 import type { Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import {
+  PARTIAL_SIGNAL,
   PROGRESS_QUERY,
   RESUMED_SIGNAL,
   unitQueue,
@@ -64,13 +65,19 @@ function enqueue(state: LoopState, page: UnitPage<Unit>): void {
   add(state.tally, page.tally);
 }
 
+interface Display {
+  show(): void;
+  /** What each running unit has done so far, by its index. */
+  partials: Map<number, Partial<Tally>>;
+}
+
 /** Runs units, and publishes beside them, until none is left or the history is long. */
 async function runUnits(
   stage: StageName,
   lanes: Lanes,
   plan: PlanReport,
   state: LoopState,
-  show: () => void,
+  { show, partials }: Display,
 ): Promise<void> {
   const taskQueue = unitQueue(workflowInfo().taskQueue, lanes.queue);
   const running = new Set<Unit>();
@@ -98,6 +105,7 @@ async function runUnits(
         continue;
       }
       running.add(unit);
+      partials.set(unit.index, {});
       const idle = Math.max(0, lanes.count - running.size - state.queue.length);
       const {
         tally,
@@ -109,6 +117,7 @@ async function runUnits(
       });
       state.queue.unshift(...rest);
       running.delete(unit);
+      partials.delete(unit.index);
       add(state.tally, doneMs < (state.resumedMs ?? 0) ? { ...tally, reused: tally.units } : tally);
       doneSincePublish++;
       show();
@@ -153,19 +162,29 @@ export async function runStage<Name extends StageName>(
   let state = carried ?? freshState(0);
   let phase: StageProgress['phase'] = 'planning';
   let moments: Moment[] = [];
-  const progress = (): StageProgress => ({
+  const partials: Display['partials'] = new Map();
+  const finished = (): StageProgress => ({
     stage,
     phase,
     step: state.plan?.step,
     total: state.plan?.size ?? 0,
     ...state.tally,
   });
+  function progress(): StageProgress {
+    const all = finished();
+    for (const partial of partials.values()) add(all, partial);
+    return all;
+  }
   function show(next = phase): void {
     phase = next;
     moments = recentMoments(moments, { ...progress(), at: Date.now() });
     setCurrentDetails(detailsOf(moments));
   }
-  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ stage: progress() }));
+  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ stage: progress(), finished: finished() }));
+  setHandler(defineSignal<[number, Partial<Tally>]>(PARTIAL_SIGNAL), (index, partial) => {
+    if (partials.has(index)) partials.set(index, partial);
+    show();
+  });
   setHandler(defineSignal<[number]>(RESUMED_SIGNAL), (atMs) => {
     state.resumedMs = atMs;
     state.tally.reused = state.tally.units;
@@ -182,7 +201,7 @@ export async function runStage<Name extends StageName>(
         if (firstPage) enqueue(state, firstPage);
       }
       show('reading');
-      await runUnits(stage, lanes, state.plan, state, show);
+      await runUnits(stage, lanes, state.plan, state, { show, partials });
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       if (state.plan.isPrelude) {
         if (!state.plan.neverPublishes)
@@ -210,6 +229,7 @@ export async function runStage<Name extends StageName>(
         throw cause;
       }
       state = freshState(state.plans + 1);
+      partials.clear();
     }
   }
 }

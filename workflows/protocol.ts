@@ -14,6 +14,9 @@ export const PROGRESS_QUERY = 'progress';
 /** Sent by a command that takes up an interrupted run, with the time: what was done by then counts as reused. */
 export const RESUMED_SIGNAL = 'resumed';
 
+/** Sent now and then by a unit that runs for long, with its index and what it has done so far. */
+export const PARTIAL_SIGNAL = 'partial';
+
 /** Each step costs a round trip, so the worker sends the first units along, and says if there is nothing to publish. */
 export type PlanReport = Plan & { firstPage?: UnitPage<Unit>; neverPublishes?: boolean };
 
@@ -39,6 +42,8 @@ export interface StageProgress extends Tally {
 
 export interface Progress {
   stage?: StageProgress;
+  /** The same less the running units, for a caller that reads their heartbeats, which are fresher. */
+  finished?: StageProgress;
   /** The ids of the child workflows started so far. */
   children?: string[];
 }

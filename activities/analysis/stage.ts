@@ -4,6 +4,7 @@ import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { assertUnchanged, stampOf, type FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
+import { sum } from '../io/sum.js';
 import { AnalysisFolder } from '../lake/analyses.js';
 import type { Lake } from '../lake/lake.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
@@ -46,7 +47,7 @@ const inputsOf = (lake: Lake, { table, also = [], collection }: Scope<unknown>):
     .flatMap((each) => stampsOf(lake, each, collection))
     .map((file) => ({ ...file, path: relative(lake.root, file.path) }));
 
-const sizeOf = (files: FileStamp[]): number => files.reduce((sum, file) => sum + file.size, 0);
+const sizeOf = (files: FileStamp[]): number => sum(files.map((file) => file.size));
 
 const rowsOf = (files: FileStamp[]): string => scan(files.map((file) => file.path));
 
@@ -188,7 +189,7 @@ export function analysisStage<Input, Options, Shared, Result>(
         const answer = await lake
           .sql((sql) => analysis.answer({ ...job, sql }), signal)
           .finally(() => assertCurrent(lake, plan));
-        const result = { ...answer, units: plan.units.reduce((a, b) => a + b) };
+        const result = { ...answer, units: sum(plan.units) };
         await folder.complete({ analysis: name, version, threadmill: VERSION, options, inputs, result });
       }
       await analysis.install?.(folder, options);

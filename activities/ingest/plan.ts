@@ -1,6 +1,7 @@
 import { digest } from '../io/digest.js';
 import { UserError } from '../io/errors.js';
 import { findFiles, type FoundFile } from '../io/inputs.js';
+import { sum } from '../io/sum.js';
 import { refuseMixedKinds } from '../lake/kinds.js';
 import type { Lake } from '../lake/lake.js';
 import { assertSameKind, sampleFolder } from '../lake/sample.js';
@@ -66,8 +67,7 @@ export async function planFiles(
   };
 }
 
-export const totalActivities = (plan: FilePlan): number =>
-  plan.files.reduce((sum, file) => sum + activityCount(file), 0);
+export const totalActivities = (plan: FilePlan): number => sum(plan.files.map(activityCount));
 
 /** The plan's activities from `from` up to, but without, `to`. */
 export function activitiesOf(plan: FilePlan, from = 0, to = Infinity): PlannedUnit[] {
@@ -90,7 +90,7 @@ export function sizingUnits(plan: FilePlan): number {
       `${file.origin.slice!.start} ${file.path}`,
       activityCount({ ...file, stretch: undefined }),
     ]);
-  return [...new Map(streams).values()].reduce((a, b) => a + b, 0);
+  return sum([...new Map(streams).values()]);
 }
 
 /** Publishing checks this too, but only after hours of reading. */

@@ -131,8 +131,9 @@ export function fileStage<Input extends { input: string[] }, Extra>(
     async run(context, id, { index, count = 1 }) {
       const receipts = new Receipts(context.lake, source);
       const tally: Partial<Tally> = {};
+      const report = (partial: Partial<Tally>): void => context.report(addTo({ ...tally }, partial));
       for (const unit of activitiesOf(loadPlan(context.lake, id), index, index + count))
-        addTo(tally, await runUnit(context, receipts, unit));
+        context.report(addTo(tally, await runUnit({ ...context, report }, receipts, unit)));
       return { tally };
     },
 

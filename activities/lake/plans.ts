@@ -14,12 +14,16 @@ export async function savePlan(lake: Lake, plan: unknown): Promise<string> {
 }
 
 /** Every unit reads its plan, which would make a folder of many files quadratic. A plan's id fixes its content. */
-let latest: { path: string; plan: unknown } | undefined;
+const recent = new Map<string, unknown>();
+const PLANS_KEPT = 8;
 
 /** The caller must not change it. */
 export function loadPlan<Plan>(lake: Lake, id: string): Plan {
   const path = planPath(lake, id);
-  if (latest?.path !== path || !latest.plan || !existsSync(path)) latest = { path, plan: readJson(path) };
-  if (!latest.plan) throw new InputChanged(lake.path('_work'));
-  return latest.plan as Plan;
+  const plan = (existsSync(path) && recent.get(path)) || readJson(path);
+  if (!plan) throw new InputChanged(lake.path('_work'));
+  recent.delete(path);
+  recent.set(path, plan);
+  if (recent.size > PLANS_KEPT) recent.delete(recent.keys().next().value!);
+  return plan as Plan;
 }

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault, UserError } from '../io/errors.js';
 import type { Sql } from './duckdb.js';
@@ -30,7 +29,6 @@ interface Lack {
 
 // The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
 const inTurn: LimitFunction = pLimit(1);
-const sideBySide: LimitFunction = pLimit(Math.min(availableParallelism(), 8) + 1);
 
 /** True once the staged bytes reach those that publishing would rewrite, which keeps the total work linear. */
 export function isWorthPublishing(
@@ -150,6 +148,7 @@ async function mergeBatch(
     );
   }
   // A large partition is a batch of its own. DuckDB writes a small one on a single core.
+  const sideBySide = pLimit(lake.limits.threads + 1);
   const merges = batch.map((lack) =>
     sideBySide(() => {
       const incoming = preload ? 'incoming' : numbered(stagedFiles(lake, table, [lack]));

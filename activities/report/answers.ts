@@ -54,9 +54,9 @@ export interface Stored {
 }
 
 /** A reused answer keeps its date, so only the lake's own tables tell which was asked for last. */
-function isInstalled(lake: Lake, { analysis, options }: Manifest, source: string, name: string): boolean {
+function isInstalled(lake: Lake, { analysis, id }: Manifest, source: string, name: string): boolean {
   const folder = analysis === 'tfidf' ? [tfidfTable.name, source, name] : [articleDaysTable.name, name];
-  return digest(readJson<Manifest>(lake.path(...folder, '_manifest.json'))?.options) === digest(options);
+  return readJson<Manifest>(lake.path(...folder, '_manifest.json'))?.id === id;
 }
 
 export function storedAnswers(lake: Lake): Stored[] {

@@ -62,7 +62,7 @@ export const tfidfStage = (
 ): AnalysisStage<TfidfOptions, TfidfResult> =>
   analysisStage<TfidfOptions, Settings, Documents, TfidfResult>({
     name: 'tfidf',
-    version: 2,
+    version: 3,
 
     scope(lake, { site, wiki, all, topUsers = TOP_USERS, ...settings }) {
       const { table, users, ...corpus } = corpora[settings.source];

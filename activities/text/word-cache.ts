@@ -25,17 +25,17 @@ export class WordCache {
     const d = view.getInt32(start + 12, true) & MASKS[4 * length + 3]!;
     const hash = Math.imul(a, 0x2c1b3c6d) + Math.imul(b, 0x297a2d39) + Math.imul(c ^ (d << 3), 0x5bd1e995);
     const slot = (hash >>> (32 - SLOT_BITS)) * SLOT_WORDS;
+    this.slot = slot;
     if (((slots[slot]! ^ a) | (slots[slot + 1]! ^ b) | (slots[slot + 2]! ^ c) | (slots[slot + 3]! ^ d)) === 0)
       return slots[slot + 4]!;
     slots[slot] = a;
     slots[slot + 1] = b;
     slots[slot + 2] = c;
     slots[slot + 3] = d;
-    this.slot = slot;
     return ABSENT;
   }
 
-  /** Gives the run that `get` last missed its value, which may be ABSENT. */
+  /** Gives the run that `get` last looked for its value, which may be ABSENT. */
   fill(value: number): void {
     this.slots[this.slot + 4] = value;
   }

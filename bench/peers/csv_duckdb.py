@@ -12,4 +12,4 @@ duckdb.sql(f"""
         SELECT {"DISTINCT ON (id)" if len(INPUTS) > 1 else ""}
             '{COLLECTION}' AS site, * REPLACE (string_split(trim(tags, '<>'), '><') AS tags)
         FROM read_csv({INPUTS}, columns = {columns}, header = true, auto_detect = false, escape = '"', new_line = '\\r\\n')
-    ) TO '{OUTPUT}/posts.parquet' (COMPRESSION zstd)""")
+    ) TO '{OUTPUT}/posts.parquet' (COMPRESSION zstd, COMPRESSION_LEVEL 1)""")

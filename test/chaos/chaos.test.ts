@@ -75,7 +75,7 @@ describe('the pipeline under faults', function () {
   /** Reads the ingested tables by plain glob, whole, until `signal` aborts. Gives what it saw go wrong. */
   async function keepReading(lake, signal) {
     const seen = [];
-    for (; !signal.aborted; await sleep(400)) {
+    for (; !signal.aborted; await sleep(700)) {
       for (const table of catalog.tables.filter((each) => each.key && filesOf(lake, each).length > 0)) {
         const all = scanGlobs(`'${lake.path(table.name)}/**/*.parquet'`);
         const check = `SELECT count(*) - count(DISTINCT (${table.key})) AS repeated, max(hash(t)) FROM ${all} AS t`;
@@ -129,9 +129,11 @@ describe('the pipeline under faults', function () {
         while (left.length > 0 && !ended) {
           const progress = () => countFiles(join(lake, '_receipts')) + countFiles(join(lake, '_analyses'));
           const [start, more, inPublish] = [progress(), random.between(1, 5), random.between(0, 2) > 0];
-          const isDue = () =>
-            progress() >= start + more || (inPublish && progress() > start && isPublishing(lake));
-          while (!ended && !isDue()) await sleep(15);
+          // Counting files is slow, and a publish is brief.
+          for (let turn = 0, made = 0; !ended; await sleep(15)) {
+            if (turn++ % 8 === 0) made = progress() - start;
+            if (made >= more || (inPublish && made > 0 && isPublishing(lake))) break;
+          }
           if (ended) break;
           const input = join(inputs, ['a.csv', 'Posts.xml.gz', 'history.bz2'][random.between(0, 2)]);
           const suffix = isPublishing(lake) ? IN_PUBLISH : '';

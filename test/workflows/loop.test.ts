@@ -5,7 +5,7 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { connectTo } from '../../cli/session.js';
-import { RESUMED_SIGNAL, unitQueue } from '../../workflows/protocol.js';
+import { PARTIAL_SIGNAL, RESUMED_SIGNAL, unitQueue } from '../../workflows/protocol.js';
 import { until, useCli } from '../support/cli.js';
 import { quietRuntime, startServer } from '../worker/support.js';
 
@@ -76,6 +76,18 @@ describe('the shared loop', () => {
     };
     return start('wikiParse', { input: ['/unread'] });
   }
+
+  it('shows what a long unit has done so far, and counts it once when it ends', async () => {
+    let end;
+    const handle = await startStage(1, { run: () => new Promise((resolve) => (end = resolve)) });
+    await until('the unit runs', () => end);
+    await handle.signal(PARTIAL_SIGNAL, 0, { rows: 1 });
+    const { stage, finished } = await handle.query('progress');
+    assert.deepEqual([stage.rows, finished.rows], [1, 0]);
+    end(DONE);
+    assert.equal((await handle.result()).rows, 2);
+    assert.equal((await handle.query('progress')).stage.rows, 2);
+  });
 
   const failsWith = (handle, message) =>
     assert.rejects(handle.result(), ({ cause }) => assert.match(cause.message, message) ?? true);

@@ -9,6 +9,7 @@ describe('terms', () => {
     ['ASP.NET and .network __proto__', 'asp.net and network __proto__'],
     ["The user’s 'quoted' well-known don't", "user quoted well known don't"],
     ["C#'s and C++'s", 'c# and c++'],
+    ['x...y pear x...y fig pear fig fig', 'x x y y pear pear fig fig fig'],
     ['3.14 42 utf8 page#top', 'utf8 page top'],
     ['Café cafe\u0301', 'café café'],
   ]) {
@@ -28,7 +29,7 @@ describe('terms', () => {
 
   it('are the same when words come from the cache as when the whole text is split', () => {
     const vocabulary = new Vocabulary(new Set(['a']));
-    const pieces = [..."aAbé1_.’'#+ ,\n\0字😀", '.net', "'s", 'abcdefgh', 'e\u0301'];
+    const pieces = [..."aAbé1_.’'#+ ,\n\0字😀", '.net', "'s", 'abcdefgh', ' b..c ', ' d ', ' e ', 'e\u0301'];
     const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 40, size: 'max' });
     for (const text of fc.sample(texts, { seed: 1, numRuns: 3000 }).map((parts) => parts.join(''))) {
       const folded = foldCase(text);
