@@ -1,7 +1,7 @@
 import { errorMessage, UserError } from '../io/errors.js';
 import type { Sql, Streamed } from './duckdb.js';
 import type { Lake } from './lake.js';
-import { escapeGlob, identifier, literal, scanGlobs } from './sql.js';
+import { identifier, scan } from './sql.js';
 import { bytesOf } from './staging.js';
 import { allColumns, filesOf, SQL_TYPES, type Table } from './table.js';
 
@@ -15,8 +15,9 @@ export const viewName = (table: Pick<Table, 'name'>): string => table.name.repla
 
 /** SQL for a table's rows. One with no files yet is empty, not an error. */
 export function rowsOf(lake: Lake, table: Table, collection = ''): string {
-  if (filesOf(lake, table, collection).length > 0)
-    return scanGlobs(literal(`${escapeGlob(lake.path(table.name, collection))}/**/*.parquet`));
+  // Not a glob, in which DuckDB would take a backslash for a separator.
+  const files = filesOf(lake, table, collection);
+  if (files.length > 0) return scan(files);
   const columns = Object.entries(allColumns(table)).map(
     ([name, type]) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}`,
   );

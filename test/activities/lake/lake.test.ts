@@ -49,7 +49,7 @@ describe('a lake', () => {
     assert.deepEqual(readdirSync(dirname(lake.root)), ['lake']);
   });
 
-  for (const name of ['id=5/site=x', 'a[1]', 'a*', 'a?', `it's "ü" {a,b} %20`]) {
+  for (const name of ['id=5/site=x', 'a[1]', 'a*', 'a?', 'a\\b', `it's "ü" {a,b} %20`]) {
     it(`works in a folder named ${name}, beside one that the name matches as a glob`, async () => {
       const lake = temp.lake(name);
       await load(Lake.openOrCreate(join(dirname(lake.root), 'a1')), '9,9,9');
