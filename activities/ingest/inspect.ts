@@ -82,7 +82,7 @@ async function planInput<Input>(
   const layout = await source.inspect({ path: file.path, member: member?.name, name, head }, input);
   const { table, version, unitBytes: mostBytes } = source.formats[layout.format]!;
   const unitBytes = isSplit ? (planned.unitBytes ?? unitBytesFor(size, 1 << 20, mostBytes)) : undefined;
-  const id = digest(table.name, version, identity, member?.start, unitBytes, layout);
+  const id = digest(table.name, version, identity, member?.start, unitBytes, { ...layout, marks: undefined });
   return { ...planned, id, layout, unitBytes, stretch: isSplit ? planned.stretch : undefined };
 }
 

@@ -9,6 +9,8 @@ export interface Layout {
   collection: string;
   /** For a table whose collections each hold one kind of row. */
   kind?: string;
+  /** Names for where the file comes from. They shape no row, and alone are no part of the identity. */
+  marks?: string[];
   /** Decoded bytes before the first record. */
   headerBytes: number;
 }
@@ -59,6 +61,8 @@ export interface FileSource<Input, Extra = unknown> {
   wants(member: string): boolean;
   /** Says which format an input has. Throws WrongFormat if none. */
   inspect(file: Inspected, input: Input): Promise<Layout>;
+  /** Throws UserError where these inputs must not join each other or the lake's rows. */
+  check?(lake: Lake, files: { name: string; layout: Layout }[]): void;
   /** What the source reads, for a run that found none of it. */
   advice: string;
   /** Adds to the result. */

@@ -97,6 +97,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       for (const file of plan.files)
         Object.assign(file, { options: { ...input, input: undefined }, address: addressOf(lake, file.path) });
       await checkKinds(lake, source.table, plan);
+      source.check?.(lake, plan.files);
       for (const table of tables) await registerInputs(lake, table, filesFor(plan, table));
       const size = activitiesOf(plan).reduce((sum, unit) => sum + workOf(unit), 0);
       const isPrelude = plan.files.some(isSizing);
@@ -113,6 +114,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         pLimit(1).map(found, (file) => inspectFile(lake, source, file, input)),
       );
       await checkKinds(lake, source.table, plan);
+      source.check?.(lake, plan.files);
       return previewFiles(lake, source, plan);
     },
 

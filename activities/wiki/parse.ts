@@ -4,6 +4,7 @@ import { fileStage, type FileStage } from '../ingest/stage.js';
 import { bomBytes } from '../io/bytes.js';
 import { OtherContent, UserError, WrongFormat } from '../io/errors.js';
 import { rootOf } from '../io/xml.js';
+import { refuseOtherWikis } from './clash.js';
 import { namespaceOfFile } from './namespaces.js';
 import { siteOf } from './site.js';
 import { hasSnapRecord, SnapReader, type SnapOptions } from './snap.js';
@@ -38,7 +39,7 @@ const xml: Format<Layout & XmlOptions, RevisionColumns> = {
 function xmlLayout(file: Inspected, head: Buffer, wiki: string | undefined): Layout & XmlOptions {
   if (head.includes('<logitem>') && !head.includes('<page>'))
     throw new OtherContent(file.name, 'it holds log entries, not pages', ADVICE);
-  const { name, namespaces } = siteOf(head);
+  const { name, marks, namespaces } = siteOf(head);
   const collection = wiki ?? name;
   if (!collection)
     throw new UserError(`${file.name} does not say which wiki it is from.\nName it: --wiki NAME.`);
@@ -46,6 +47,7 @@ function xmlLayout(file: Inspected, head: Buffer, wiki: string | undefined): Lay
     format: 'xml',
     collection,
     kind: 'xml',
+    marks,
     headerBytes: 0,
     namespaces: head.includes('<ns>') ? {} : namespaces,
   };
@@ -82,6 +84,7 @@ export const revisionsSource: FileSource<WikiParseOptions> = {
   table: revisionsTable,
   advice: ADVICE,
   formats: { snap, xml },
+  check: refuseOtherWikis,
   wants: (member) => !/(^|\/)\._/.test(member),
 
   async inspect(file, options) {

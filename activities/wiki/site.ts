@@ -10,25 +10,35 @@ const COMMON_DATABASE = /^(my_wiki|wikidb|wiki|mediawiki|bitnami_mediawiki)$/i;
 
 export interface Site {
   name?: string;
+  /** Two dumps of one wiki share at least one of these, even after a move to another address. */
+  marks: string[];
   namespaces: Record<string, number>;
 }
 
+const asName = (text = ''): string =>
+  text
+    .toLowerCase()
+    .replace(/[^\w.-]+/g, '-')
+    .slice(0, 100)
+    .replace(/^[\W_]+|[\W_]+$/g, '');
+
 /** Old dumps have no database name, so it is made from the address as Wikimedia makes it. */
-function nameOf({ dbname, base = '', sitename }: Record<string, string | undefined>): string | undefined {
+function namesOf({
+  dbname = '',
+  base = '',
+  sitename = '',
+}: Record<string, string>): Omit<Site, 'namespaces'> {
   const host = URL.canParse(base) ? new URL(base).hostname : '';
   const [, language, project = ''] = WIKIMEDIA.exec(host) ?? [];
   const fromHost = language
     ? language.replaceAll('-', '_') + project.replace(/^wiki[pm]edia$/, 'wiki')
     : host;
-  return [COMMON_DATABASE.test(dbname ?? '') ? '' : dbname, fromHost, sitename, dbname]
-    .map((name) =>
-      name
-        ?.toLowerCase()
-        .replace(/[^\w.-]+/g, '-')
-        .slice(0, 100)
-        .replace(/^[\W_]+|[\W_]+$/g, ''),
-    )
-    .find(Boolean);
+  const own = [COMMON_DATABASE.test(dbname) ? '' : dbname, fromHost].map(asName);
+  return {
+    name: [...own, asName(sitename), asName(dbname)].find(Boolean),
+    // Many of Wikimedia's languages share a title.
+    marks: [...new Set([...own, language ? '' : sitename])].filter(Boolean),
+  };
 }
 
 /** What a dump's `<siteinfo>` says. It is optional, and a damaged one says nothing. */
@@ -38,7 +48,7 @@ export function siteOf(head: Buffer): Site {
   const values = new XmlText().of(head);
   let at = head.indexOf(LT);
   while (at >= 0 && !isTag(head, at, SITE_INFO)) at = nextMarkup(head, at);
-  if (at < 0) return { namespaces: {} };
+  if (at < 0) return { marks: [], namespaces: {} };
   try {
     readChildren(head, at, head.length, (child) => {
       if (['dbname', 'base', 'sitename'].includes(child.name))
@@ -54,5 +64,5 @@ export function siteOf(head: Buffer): Site {
   } catch (error) {
     if (!(error instanceof BadRecord)) throw error;
   }
-  return { name: nameOf(facts), namespaces: Object.fromEntries(namespaces) };
+  return { ...namesOf(facts), namespaces: Object.fromEntries(namespaces) };
 }

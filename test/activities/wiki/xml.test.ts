@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { wikiParse } from '../../../activities/wiki/parse.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
@@ -189,8 +190,10 @@ describe('wikiParse on MediaWiki XML', () => {
     }
   });
 
+  const site = (facts, id = 1) =>
+    `<mediawiki><siteinfo>${facts}</siteinfo>${page(1, revision(id))}</mediawiki>`;
+
   it('names the wiki by the flag, else by its database, address or title', async () => {
-    const site = (facts) => `<mediawiki><siteinfo>${facts}</siteinfo>${page(1, revision(1))}</mediawiki>`;
     const sites = {
       be_x_oldwiki: '<dbname>be_x_oldwiki</dbname><base>https://be-tarask.wikipedia.org/</base>',
       commonswiki: '<base>http://commons.wikimedia.org/wiki/Main_Page</base>',
@@ -199,10 +202,38 @@ describe('wikiParse on MediaWiki XML', () => {
       'two.example.org': '<dbname>my_wiki</dbname><base>https://two.example.org/Main_Page</base>',
       zh_min_nanwiktionary: '<base>http://zh-min-nan.wiktionary.org/wiki/</base>',
     };
-    const texts = Object.values(sites).map(site);
+    const texts = Object.values(sites).map((facts) => site(facts));
     assert.deepEqual((await load(temp.lake(), texts)).collections, Object.keys(sites));
-    assert.deepEqual((await load(temp.lake(), texts, { wiki: 'mine' })).collections, ['mine']);
+    assert.deepEqual((await load(temp.lake(), texts[0], { wiki: 'mine' })).collections, ['mine']);
     await assert.rejects(load(temp.lake(), site('')), userError('--wiki NAME'));
+  });
+
+  it('never puts two wikis under one name, in one run or in two', async () => {
+    const [en, de] = ['en', 'de'].map((language, i) =>
+      site(`<sitename>Wikipedia</sitename><base>https://${language}.wikipedia.org/</base>`, i + 1),
+    );
+    const [lake, mine] = [temp.lake(), { wiki: 'mine' }];
+    const refusal = userError('is a dump of dewiki', '"mine" is enwiki');
+    await assert.rejects(load(lake, [en, de], mine), userError('would collide'));
+    await load(lake, en, mine);
+    await assert.rejects(load(lake, de, mine), refusal);
+    assert.deepEqual(await select(lake, 'rev_id'), [[1]]);
+
+    rmSync(lake.path('wiki'), { recursive: true });
+    await load(lake, de, mine);
+    assert.deepEqual(await select(lake, 'rev_id'), [[2]]);
+  });
+
+  it('joins dumps of one wiki that gained a database name, moved, or say nothing', async () => {
+    const base = (host) => `<base>https://${host}/</base>`;
+    for (const dumps of [
+      [base('en.wikipedia.org'), '<dbname>enwiki</dbname>', ''],
+      ['a.example.org', 'b.example.org'].map((host) => `<sitename>Notes</sitename>${base(host)}`),
+    ]) {
+      const lake = temp.lake();
+      for (const [id, facts] of dumps.entries()) await load(lake, site(facts, id), { wiki: 'mine' });
+      assert.equal((await select(lake, 'rev_id')).length, dumps.length);
+    }
   });
 
   it('never puts SNAP and XML in one wiki', async () => {
