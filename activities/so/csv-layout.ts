@@ -23,6 +23,8 @@ export interface CsvLayout {
   delimiter: string;
   /** For each field, its column, or null if it is not kept. */
   columns: (PostColumn | null)[];
+  /** A space follows each delimiter, and is no part of the field. */
+  isSpaced?: true;
   dateOrder?: DateOrder;
 }
 
@@ -46,8 +48,11 @@ async function findHeader({ name, head }: Inspected, advice: string): Promise<Cs
   for (const line of bytes.toString('latin1', bom).matchAll(/[^\r\n]+[\r\n]*/g)) {
     const bounds = [bom + line.index, bom + line.index + line[0].length];
     for (const delimiter of DELIMITERS.filter((candidate) => line[0].includes(candidate))) {
-      const columns = columnsOf(parseCsv(bytes, bounds, delimiter)[0] ?? []);
-      if (columns) return { headerBytes: bounds[1]!, delimiter, columns };
+      const names = parseCsv(bytes, bounds, delimiter)[0] ?? [];
+      const columns = columnsOf(names);
+      if (!columns) continue;
+      const isSpaced = names.slice(1).every((each) => each.startsWith(' ')) || undefined;
+      return { headerBytes: bounds[1]!, delimiter, columns, isSpaced };
     }
   }
   throw new WrongFormat(name, 'it has no header with Id and other columns of posts', advice);

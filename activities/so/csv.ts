@@ -8,6 +8,7 @@ import { columnNamed, postMaker } from './row.js';
 import type { PostColumns } from './table.js';
 
 const isEmpty = (field: string): boolean => field.trim() === '';
+const unspaced = (field: string): string => field.replace(/^ /, '');
 
 export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColumns> {
   constructor(private readonly layout: CsvLayout) {
@@ -15,7 +16,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
-    const { columns, dateOrder } = this.layout;
+    const { columns, dateOrder, isSpaced } = this.layout;
     const records = this.fieldsOf(bytes, bounds);
     const toPost = postMaker(columns);
     const isUtf8 = utf8Records(bytes, bounds);
@@ -32,7 +33,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
       if (!isUtf8(i)) {
         throw new BadRecord('the text is not UTF-8: save the file as "CSV UTF-8"');
       }
-      return toPost(fields, dateOrder);
+      return toPost(isSpaced ? fields.map(unspaced) : fields, dateOrder);
     };
   }
 }

@@ -7,7 +7,9 @@ import { read } from './sql.js';
 export function spellingsOf(typed: string): string[] {
   const spaced = typed.replace(/[\s_]+/g, ' ').trim();
   const composed = spaced.normalize('NFC');
-  return [...new Set([spaced, composed, composed.replace(/^./u, (first) => first.toUpperCase())])];
+  const raised = composed.replace(/^./u, (first) => first.toUpperCase());
+  // Word processors curl quotes.
+  return [...new Set([spaced, composed, raised, raised.replace(/[‘’]/g, "'").replace(/[“”]/g, '"')])];
 }
 
 export const quotedTitles = (listed: Listed[]): string =>
