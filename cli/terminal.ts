@@ -23,16 +23,46 @@ function cell(value: unknown): string {
   return line.length > CELL_CHARACTERS ? `${line.slice(0, CELL_CHARACTERS - 1).toWellFormed()}…` : line;
 }
 
-/** A table for reading: one line a row, long text cut, numbers to the right. */
-export function table(head: string[], rows: unknown[][]): string {
-  const colAligns = head.map((_, i) => (rows.some((row) => typeof row[i] === 'number') ? 'right' : 'left'));
-  const drawn = new Table({
-    head: head.map(cell),
-    colAligns,
-    style: { head: [], border: [], compact: true },
-  });
-  drawn.push(...rows.map((row) => row.map(cell)));
-  return drawn.toString();
+/** Columns of text are not squeezed below this. */
+const NARROWEST = 10;
+
+/** Takes from the widest columns of text until the table fits, and gives undefined where it cannot. */
+function squeezed(widths: number[], isNumber: boolean[], room: number): number[] | undefined {
+  for (let most = Math.max(...widths); most >= NARROWEST; most--) {
+    const fitted = widths.map((width, i) => (isNumber[i] ? width : Math.min(width, most)));
+    if (fitted.reduce((total, width) => total + width + 1, 1) <= room) return fitted;
+  }
+  return undefined;
+}
+
+/**
+ * A table for reading: one line a row, long text cut, numbers to the right. Where a terminal is too narrow for that,
+ * text wraps in its cells, or failing that each value gets a line.
+ */
+export function table(head: string[], rows: unknown[][], room = process.stdout.columns || Infinity): string {
+  const isNumber = head.map((_, i) => rows.some((row) => typeof row[i] === 'number'));
+  const [names, cells] = [head.map(cell), rows.map((row) => row.map(cell))];
+  function draw(options?: Table.TableConstructorOptions): string {
+    const drawn = new Table({
+      head: names,
+      colAligns: isNumber.map((is) => (is ? 'right' : 'left')),
+      style: { head: [], border: [], compact: true },
+      ...options,
+    });
+    drawn.push(...cells);
+    return drawn.toString();
+  }
+  const whole = draw();
+  const border = whole.slice(0, whole.indexOf('\n'));
+  if (border.length <= room) return whole;
+  const widths = border
+    .slice(1, -1)
+    .split('┬')
+    .map(({ length }) => length);
+  const colWidths = squeezed(widths, isNumber, room);
+  if (colWidths) return draw({ colWidths, wordWrap: true, wrapOnWordBoundary: false });
+  if (cells.length === 0) return names.join(', ');
+  return cells.map((row) => row.map((text, i) => `${names[i]}: ${text}`).join('\n')).join('\n\n');
 }
 
 export { shellWord } from '../activities/io/command.js';
