@@ -1,7 +1,7 @@
 import { SAMPLE_API } from '../activities/hn/api.js';
 import type { Lake } from '../activities/lake/lake.js';
 import { claimForSample, sampleFile } from '../activities/lake/sample.js';
-import { plannedArticles, plannedRecords } from '../data/synthetic/busy-days.js';
+import { plannedArticles, plannedRecords, type BusyKind } from '../data/synthetic/busy-days.js';
 import { syntheticItems } from '../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../data/synthetic/hn-server.js';
 import { sedeCsv, syntheticPosts } from '../data/synthetic/posts.js';
@@ -12,6 +12,12 @@ const SEED = 1;
 const API = { apiUrl: SAMPLE_API, requestsPerHour: 1e9 };
 /** It ends in mid-month, which the report shows as a gap in coverage. */
 const HN_RANGE = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2020, 11, 16) / 1000 - 1 };
+
+/** A busy day stands out most in an old article, so wars there give the study a difference to find. */
+const kindsAt = (age: number): BusyKind[] =>
+  age > 300
+    ? ['war', 'war', 'war', 'war', 'war', 'war', 'vandalism', 'news']
+    : ['burst', 'vandalism', 'vandalism', 'news', 'news', 'news', 'news', 'news'];
 
 export async function startSampleApi(ended: AbortSignal): Promise<string> {
   const api = await startHnStandIn({ items: syntheticItems({ seed: SEED, items: 3000, ...HN_RANGE }) });
@@ -31,7 +37,10 @@ export async function prepareSample(lake: Lake): Promise<PipelineConfig> {
   ];
   const snap = await sampleFile(lake, 'history.txt', () => snapRecords({ seed: SEED, revisions: 6000 }));
   const busy = await sampleFile(lake, 'busy-days.txt', () =>
-    plannedRecords(SEED, plannedArticles({ seed: SEED, revisions: 16_000, busyShare: 1, firstPageId: 1500 })),
+    plannedRecords(
+      SEED,
+      plannedArticles({ seed: SEED, revisions: 16_000, busyShare: 1, firstPageId: 1500, kindsAt }),
+    ),
   );
   return {
     hnBackfill: { ...API, minCreatedAtI: HN_RANGE.from, maxCreatedAtI: HN_RANGE.to },

@@ -114,6 +114,8 @@ export function* plannedArticles(options: {
   revisions: number;
   busyShare: number;
   firstPageId?: number;
+  /** What the busy day of an article this many days old is drawn from. */
+  kindsAt?: (age: number) => BusyKind[];
 }): Generator<Article> {
   const random = new Random(options.seed);
   for (let pageId = options.firstPageId ?? 1, left = options.revisions; left > 0; pageId += random.gap(5)) {
@@ -121,7 +123,11 @@ export function* plannedArticles(options: {
     const article: Article = { pageId, firstDay: LAST_DAY - age, everydayEdits: 1 + random.skewed(36, 1.2) };
     if (random.chance(options.busyShare)) {
       const day = LAST_DAY - random.between(1, age - 1);
-      article.busy = { kind: random.pick(KINDS), day, edits: 16 + random.skewed(24, 0.5) };
+      article.busy = {
+        kind: random.pick(options.kindsAt?.(age) ?? KINDS),
+        day,
+        edits: 16 + random.skewed(24, 0.5),
+      };
     }
     left -= article.everydayEdits + (article.busy?.edits ?? 0);
     yield article;
