@@ -19,14 +19,14 @@ const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
 };
 
 /** `start-workflow` is `threadmill start-workflow` under a name of its own. */
-async function programFor(bin: 'threadmill' | 'start-workflow'): Promise<Command> {
+export async function programFor(bin: 'threadmill' | 'start-workflow', called = ''): Promise<Command> {
   const program = new Command(bin)
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError('Add --help to see what it takes.');
   if (bin === 'start-workflow') return (await import('./start.js')).addWorkflows(program);
   program.description('Turn Hacker News, Stack Exchange and Wikipedia history into a Parquet lake');
-  const wanted = Object.hasOwn(COMMANDS, process.argv[2] ?? '') ? [process.argv[2]!] : Object.keys(COMMANDS);
+  const wanted = Object.hasOwn(COMMANDS, called) ? [called] : Object.keys(COMMANDS);
   const adders = await Promise.all(wanted.map((name) => COMMANDS[name]!()));
   wanted.forEach((name, i) => adders[i]!(program.command(name)));
   return program;
@@ -54,7 +54,11 @@ export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> 
     );
   if (isList) (await import('./start.js')).listWorkflows(words.includes('--json'));
   else
-    await (await programFor(bin)).parseAsync().catch((error: unknown) => (process.exitCode = report(error)));
+    await (
+      await programFor(bin, words[0])
+    )
+      .parseAsync()
+      .catch((error: unknown) => (process.exitCode = report(error)));
   // Open gRPC calls and timers must not keep a finished command alive.
   await Promise.all(
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),

@@ -1,0 +1,108 @@
+import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { syntheticItems } from '../data/synthetic/hn-items.js';
+import { startHnStandIn } from '../data/synthetic/hn-server.js';
+import { compress, postsCsv, snapText } from './cli/support.js';
+import { useCli } from './support/cli.js';
+
+const ROOT = join(import.meta.dirname, '..');
+const PAGES = ['.', 'docs'].flatMap((folder) =>
+  readdirSync(join(ROOT, folder))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => join(folder, name)),
+);
+
+const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+const blocksOf = (page, language) =>
+  [...read(page).matchAll(RegExp(`^ *\`\`\`${language}\n(.*?)\`\`\``, 'gms'))].map(([, code]) => code);
+
+describe('the manual', () => {
+  const cli = useCli();
+
+  it('has a command reference that is up to date', async () => {
+    const ended = await cli.launch(process.execPath, [join(ROOT, 'scripts/reference.js'), 'commands.md'])
+      .ended;
+    assert.equal(ended.status, 0, ended.stderr);
+    assert.equal(
+      read('docs/commands.md'),
+      readFileSync(cli.path('commands.md'), 'utf8'),
+      'npm run reference',
+    );
+  });
+
+  it('links only to pages and headings that exist, and lists every page in the README', () => {
+    const anchorsOf = (page) =>
+      [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+        heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    for (const page of PAGES) {
+      assert.ok(page === 'README.md' || read('README.md').includes(`](${page})`), page);
+      for (const [link, path, anchor] of read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)) {
+        const target = path ? join(dirname(page), path) : page;
+        assert.ok(existsSync(join(ROOT, target)), `${page}: ${link}`);
+        assert.ok(!anchor || anchorsOf(target).includes(anchor), `${page}: ${link}`);
+      }
+    }
+  });
+
+  describe('for a user far from UTC, in a folder with spaces, while serve runs in another', () => {
+    const USER = { TZ: 'Pacific/Kiritimati', LC_ALL: 'tr_TR.UTF-8' };
+    const JANUARY = { from: Date.UTC(2024, 0, 1) / 1000, to: Date.UTC(2024, 1, 1) / 1000 - 1 };
+    const home = (...parts) => cli.path('my research', ...parts);
+    let api;
+
+    before(async () => {
+      mkdirSync(home());
+      const serve = cli.start('threadmill', ['serve', '--data-path', home('data', 'lake')], USER);
+      const history = snapText(600);
+      const [, title] = /^REVISION \d+ \d+ (\S+)/.exec(history);
+      const renamed = history.replaceAll(` ${title} `, " Barnard's_Star ");
+      writeFileSync(home('enwiki-20080103.main.bz2'), compress(renamed));
+      writeFileSync(home('QueryResults.csv'), postsCsv(200));
+      api = await startHnStandIn({ items: syntheticItems({ seed: 1, items: 500, ...JANUARY }) });
+      await serve.says(/Serving/);
+    });
+    after(() => api.close());
+
+    const SAYS = {
+      hnBackfill: /500 read = 500 written/,
+      soEtl: /200 read = 200 written.*Stored under stackoverflow\.com/s,
+      wikiParse: /600 read = 600 written.*Stored under enwiki-20080103/s,
+      soAnalyze: /wrote the word "hadoop"/,
+      tfidf: /^user \d+: \S+ 0\.\d{4}, /m,
+      wikiEditWars: /Barnard's Star/,
+      report: /^Report: .*my research\/data\/lake\/report\.html$/m,
+      query: /│ title +│ +edits │/,
+    };
+    const commands = blocksOf('README.md', 'sh').flatMap((block) => block.match(/^npx .*/gm) ?? []);
+
+    for (const command of commands) {
+      it(command, async () => {
+        const name = command.split(' ')[2];
+        // Neither npx nor the real API is ever called.
+        const npx = 'npx() { bin=$1; shift; "$NODE" "$BIN/$bin.js" "$@"; }';
+        const standIn = name.startsWith('hn') ? `--api-url ${api.url} --requests-per-hour 1e9` : '';
+        const env = { ...USER, NODE: process.execPath, BIN: join(ROOT, 'bin') };
+        const ended = await cli.launch('sh', ['-c', `${npx}; ${command} ${standIn}`], env, home()).ended;
+        assert.equal(ended.status, 0, ended.stderr);
+        assert.match(ended.stdout, SAYS[name]);
+      });
+    }
+
+    it('gives rows for every SQL block, in a DuckDB with none of our settings', async () => {
+      const blocks = PAGES.flatMap((page) => blocksOf(page, 'sql'));
+      assert.ok(blocks.length > 0 && commands.length >= Object.keys(SAYS).length);
+      const connection = await (await DuckDBInstance.create()).connect();
+      for (const sql of blocks) {
+        const found = await connection.runAndReadAll(sql.replaceAll("'data/lake/", `'${home('data/lake')}/`));
+        assert.ok(found.currentRowCount > 0, sql);
+      }
+      connection.closeSync();
+    });
+  });
+});
