@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { errorCode, errorMessage, UserError } from '../activities/io/errors.js';
+import { errorCode, errorMessage, isForbidden, UserError } from '../activities/io/errors.js';
 import { VERSION } from '../activities/io/package.js';
 import { say } from './terminal.js';
 
@@ -37,6 +37,8 @@ function report(error: unknown): number {
   // The system's own errors name the call, the path and the cause.
   const isExpected = error instanceof UserError || /^E[A-Z]+$/.test(String(errorCode(error)));
   say(`error: ${isExpected ? errorMessage(error) : ((error as Error).stack ?? errorMessage(error))}`);
+  if (isForbidden(error))
+    say('Check its permissions. Only query, status and export work on a read-only lake.');
   return EXIT.failed;
 }
 

@@ -6,6 +6,8 @@ import { configuredCluster, type Cluster, type ClusterFlags } from '../worker/cl
 import { say } from './terminal.js';
 
 const CONNECT_MS = 4000;
+/** The lake's own server is known to be up, and is only slow where the machine is. */
+const OWN_SERVER_MS = 60_000;
 
 /** A connection to the Temporal server that runs a lake's workflows. */
 export interface Session {
@@ -20,12 +22,12 @@ export interface Session {
   leave(): Promise<void>;
 }
 
-export async function connectTo({ namespace, ...server }: Cluster): Promise<Client> {
+export async function connectTo({ namespace, ...server }: Cluster, patienceMs = CONNECT_MS): Promise<Client> {
   const { Client, Connection } = await import('@temporalio/client');
   try {
     const channelArgs = server.address.startsWith('127.0.0.1:') ? { 'grpc.enable_http_proxy': 0 } : {};
-    const connection = await Connection.connect({ ...server, channelArgs, connectTimeout: CONNECT_MS });
-    await connection.withDeadline(Date.now() + CONNECT_MS, () =>
+    const connection = await Connection.connect({ ...server, channelArgs, connectTimeout: patienceMs });
+    await connection.withDeadline(Date.now() + patienceMs, () =>
       connection.workflowService.describeNamespace({ namespace }),
     );
     return new Client({ connection, namespace });
@@ -54,7 +56,10 @@ async function clusterSession(cluster: Cluster): Promise<Session> {
 
 async function embeddedSession({ notes, ...attachment }: Attachment): Promise<Session> {
   notes.forEach(say);
-  return { ...attachment, client: await connectTo({ address: attachment.address, namespace: 'default' }) };
+  return {
+    ...attachment,
+    client: await connectTo({ address: attachment.address, namespace: 'default' }, OWN_SERVER_MS),
+  };
 }
 
 export async function openSession(

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { sweepStaleDrafts } from '../activities/lake/files.js';
 import { Lake } from '../activities/lake/lake.js';
 import { configuredCluster, type ClusterFlags } from '../worker/cluster.js';
 import { workflowQueue } from '../workflows/protocol.js';
@@ -25,6 +26,7 @@ export function addWorker(command: Command): void {
       const [{ runWorker }, { reconcile }] = await Promise.all([
         import('../worker/worker.js'),
         import('../worker/reconcile.js'),
+        sweepStaleDrafts(lake),
       ]);
       const cluster = server.address;
       const tell = (message: string): void =>

@@ -89,6 +89,7 @@ async function takeStep(
   step: (typeof STEPS)[number],
   context: StepContext,
   args: unknown[],
+  threads: number,
 ): Promise<unknown> {
   const result = await (stage[step] as Activity | undefined)?.(context, ...args);
   if (step === 'run') return { ...(result as UnitDone<Unit>), doneMs: Date.now() } satisfies UnitReport;
@@ -98,13 +99,14 @@ async function takeStep(
     ...plan,
     firstPage: await stage.list(context, plan.id, 0),
     neverPublishes: !stage.publish,
+    threads,
   } satisfies PlanReport;
 }
 
 /** Each step of each stage as the activity `stage.step`, and the few that workflows need besides. */
 export function createActivities(
   lake: Lake,
-  runInThread: RunInThread,
+  { runInThread, threads }: { runInThread: RunInThread; threads: number },
   ended: AbortSignal,
   cluster?: string,
 ): Record<string, Activity> {
@@ -141,7 +143,7 @@ export function createActivities(
           sampleApi: () =>
             (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
         };
-        return takeStep(await loadStage(name), step, context, args);
+        return takeStep(await loadStage(name), step, context, args, threads);
       });
     }
   }

@@ -1,5 +1,5 @@
 import { ApplicationFailure } from '@temporalio/common';
-import { errorCode, errorMessage, type PassingFault } from '../activities/io/errors.js';
+import { errorCode, errorMessage, isForbidden, type PassingFault } from '../activities/io/errors.js';
 
 /** A race with another run passes; a bug does not, and must not be retried for ever in silence. */
 const TRIES_FOR_UNKNOWN = 4;
@@ -30,7 +30,7 @@ export function toFailure(error: unknown, unknownFailuresSoFar: number): Applica
       'PassingFault',
     );
   }
-  if (['EACCES', 'EPERM', 'EROFS'].includes(code)) {
+  if (isForbidden(error)) {
     return ApplicationFailure.nonRetryable(
       `${message}\nCheck its permissions, then run the same command.`,
       'UserError',

@@ -51,7 +51,7 @@ export async function createWorkers(
   const lake = Lake.open(root, main);
   const ended = new AbortController();
   const runInThread = startPool(threads, { root: lake.root, limits: pool, expected }, ended.signal);
-  const activities = createActivities(lake, runInThread, ended.signal, cluster);
+  const activities = createActivities(lake, { runInThread, threads }, ended.signal, cluster);
   void warmUp(lake, expected);
 
   const {

@@ -157,8 +157,11 @@ export async function runStage<Name extends StageName>(
   carried: LoopState | undefined,
   usual: Lanes,
 ): Promise<StageResult<Name>> {
-  const { unitsInFlight = usual.count, ...options } = input;
-  const lanes = { ...usual, count: unitsInFlight };
+  const { unitsInFlight, ...options } = input;
+  const lanesFor = ({ threads = 0 }: PlanReport): Lanes => ({
+    ...usual,
+    count: unitsInFlight ?? Math.max(usual.count, usual.queue === 'cpu' ? 2 * threads : 0),
+  });
   let state = carried ?? freshState(0);
   let phase: StageProgress['phase'] = 'planning';
   let moments: Moment[] = [];
@@ -201,7 +204,7 @@ export async function runStage<Name extends StageName>(
         if (firstPage) enqueue(state, firstPage);
       }
       show('reading');
-      await runUnits(stage, lanes, state.plan, state, { show, partials });
+      await runUnits(stage, lanesFor(state.plan), state.plan, state, { show, partials });
       if (!state.listed || state.queue.length > 0) return await continueAsNew(input, state);
       if (state.plan.isPrelude) {
         if (!state.plan.neverPublishes)

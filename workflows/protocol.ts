@@ -17,8 +17,14 @@ export const RESUMED_SIGNAL = 'resumed';
 /** Sent now and then by a unit that runs for long, with its index and what it has done so far. */
 export const PARTIAL_SIGNAL = 'partial';
 
-/** Each step costs a round trip, so the worker sends the first units along, and says if there is nothing to publish. */
-export type PlanReport = Plan & { firstPage?: UnitPage<Unit>; neverPublishes?: boolean };
+/** What the worker adds to a plan. */
+export interface PlanReport extends Plan {
+  /** Each step costs a round trip, so the first units come along, and a stage with nothing to publish says so. */
+  firstPage?: UnitPage<Unit>;
+  neverPublishes?: boolean;
+  /** Of the worker that planned. */
+  threads?: number;
+}
 
 /** A unit's result can reach the workflow after the signal, so the worker adds when it was done. */
 export type UnitReport = UnitDone<Unit> & { doneMs: number };

@@ -46,6 +46,9 @@ export class BadRecord extends Error {}
 export const errorCode = (error: unknown): string | undefined =>
   (error as NodeJS.ErrnoException | null)?.code;
 
+export const isForbidden = (error: unknown): boolean =>
+  ['EACCES', 'EPERM', 'EROFS'].includes(errorCode(error) ?? '');
+
 export const errorMessage = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 

@@ -4,6 +4,7 @@ import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { errorCode, UserError } from '../io/errors.js';
+import { stampOf } from '../io/file.js';
 import type { Sql } from './duckdb.js';
 import type { Lake } from './lake.js';
 import { BLANK_SEAL, seal } from './seal.js';
@@ -123,4 +124,19 @@ export async function sweepDrafts(lake: Lake): Promise<void> {
     (name) => /^(draft-|attempts$)/.test(name) || hasEnded(/^spill-(\d+)-/.exec(name)?.[1]),
   );
   await Promise.all(leftovers.map((name) => remove(lake.path('_work', name))));
+}
+
+/** No step may run longer. */
+const STALE_MS = 7 * 86_400_000;
+
+/** The same where other workers may be running, on any host, so that only age tells. */
+export async function sweepStaleDrafts(lake: Lake): Promise<void> {
+  const isStale = (path: string): boolean => Date.now() - (stampOf(path)?.modifiedMs ?? Infinity) > STALE_MS;
+  const leftovers = namesIn(lake.path('_work')).flatMap((name) => {
+    const path = lake.path('_work', name);
+    // An idle worker still needs its spill folder.
+    if (name.startsWith('spill-')) return namesIn(path).map((file) => join(path, file));
+    return name.startsWith('draft-') ? [path] : [];
+  });
+  await Promise.all(leftovers.filter(isStale).map(remove));
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { fenced } from '../../../activities/lake/fence.js';
-import { writeParquet } from '../../../activities/lake/files.js';
+import { sweepStaleDrafts, writeParquet } from '../../../activities/lake/files.js';
 import { Lake } from '../../../activities/lake/lake.js';
 import { accountFor } from '../../../activities/lake/ledger.js';
 import { mergePartition, numbered } from '../../../activities/lake/merge.js';
@@ -48,6 +48,20 @@ describe('publishing', () => {
       assert.equal(written, ids.length);
     });
   }
+
+  it("removes a dead worker's old drafts, and leaves those that another may be writing", async () => {
+    const lake = temp.lake();
+    const old = ['draft-old', 'other-old', 'spill-1/old'];
+    mkdirSync(lake.path('_work', 'spill-1'));
+    for (const name of [...old, 'draft-new']) writeFileSync(lake.path('_work', name), '');
+    for (const name of [...old, 'spill-1']) utimesSync(lake.path('_work', name), 1, 1);
+    await sweepStaleDrafts(lake);
+    assert.deepEqual(readdirSync(lake.path('_work'), { recursive: true }).sort(), [
+      'draft-new',
+      'other-old',
+      'spill-1',
+    ]);
+  });
 
   it('lets a displaced attempt neither write nor bring its folder back', async () => {
     const lake = temp.lake();
