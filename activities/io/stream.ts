@@ -6,6 +6,7 @@ import type { Coders } from 'lzma-native';
 import { bzip2 } from './bzip2/index.js';
 import type { ByteFile, ByteRange } from './codec.js';
 import { errorCode, errorMessage, UserError } from './errors.js';
+import { quickLzma2 } from './lzma2.js';
 import { sliceOf, type Packing } from './file.js';
 
 /** Where an input's text is in a file, and how it is packed. */
@@ -32,15 +33,18 @@ const overLimit = (path: string): UserError =>
 /** With two methods that lzma-native adds. */
 type Decoder = Duplex & { cleanup?(): void; totalIn?(): number };
 
-async function decoderFor(path: string, { packing, header = '' }: Origin): Promise<Decoder> {
+function dictionaryBytes(lzma2Header: string): number {
+  const code = parseInt(lzma2Header, 16);
+  return (2 + (code & 1)) * 2 ** ((code >> 1) + 11);
+}
+
+async function decoderFor({ packing, header = '' }: Origin): Promise<Decoder> {
   if (packing === 'gzip') return createGunzip({ chunkSize: 1 << 18 });
   const { default: lzma } = await import('lzma-native');
   const memlimit = MOST_DICTIONARY_BYTES + (1 << 20);
   if (packing !== 'lzma2')
     return lzma.createStream(packing === 'xz' ? 'streamDecoder' : 'aloneDecoder', { memlimit });
-  const code = parseInt(header, 16);
-  const dictSize = (2 + (code & 1)) * 2 ** ((code >> 1) + 11);
-  if (!(dictSize <= MOST_DICTIONARY_BYTES)) throw overLimit(path);
+  const dictSize = dictionaryBytes(header);
   return lzma.createStream(
     'rawDecoder' as Coders,
     { filters: [{ id: 'LZMA_FILTER_LZMA2', options: { dictSize } }] } as object,
@@ -88,7 +92,15 @@ async function* unpacked(
   }
   let decoder: Decoder | undefined;
   try {
-    decoder = await decoderFor(file.path, origin);
+    if (packing === 'lzma2') {
+      if (!(dictionaryBytes(header!) <= MOST_DICTIONARY_BYTES)) throw overLimit(file.path);
+      const decode = await quickLzma2(parseInt(header!, 16));
+      if (decode) {
+ yield* decode(packed());
+ return;
+}
+    }
+    decoder = await decoderFor(origin);
     // Where LZMA data ends before its input does, the decoder's own iterator would wait for ever.
     const output = new PassThrough();
     pipeline(Readable.from(packed(), { highWaterMark: 1 }), decoder, output, () => {});
