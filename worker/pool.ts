@@ -9,7 +9,8 @@ export function startPool(threads: number, setUp: ThreadSetUp, ended: AbortSigna
   const pool = new Piscina<ThreadTask, ThreadReply>({
     filename: new URL('thread.js', import.meta.url).href,
     workerData: setUp,
-    minThreads: Math.min(2, threads),
+    // A small input needs no more, and warming up others would slow the server's start.
+    minThreads: 1,
     maxThreads: threads,
     idleTimeout: Infinity,
   });

@@ -96,9 +96,9 @@ async function* unpacked(
       if (!(dictionaryBytes(header!) <= MOST_DICTIONARY_BYTES)) throw overLimit(file.path);
       const decode = await quickLzma2(parseInt(header!, 16));
       if (decode) {
- yield* decode(packed());
- return;
-}
+        yield* decode(packed());
+        return;
+      }
     }
     decoder = await decoderFor(origin);
     // Where LZMA data ends before its input does, the decoder's own iterator would wait for ever.

@@ -28,7 +28,7 @@ export interface Manifest<Result = unknown> {
 }
 
 /** Small row groups let a later phase skip the rows that belong to other units. */
-const PART_ROW_GROUP = 2048;
+export const PART_ROW_GROUP = 2048;
 
 /** Names differ between analyses, so that a reader who listed the old files never opens a new one in their place. */
 export function installedName(id: string, index: number): string {
@@ -42,7 +42,7 @@ export function installedName(id: string, index: number): string {
 
 /**
  * The files of one analysis of one state of the lake: `<scope>/<state of the inputs>/<options>`. Result tables stay.
- * Parts, which carry rows from one phase to the next, go once it is complete. Each unit writes one file of each.
+ * Parts, which carry rows from one phase to the next, go once it is complete. Each unit writes files of its own.
  */
 export class AnalysisFolder {
   private readonly root: string;
@@ -81,7 +81,7 @@ export class AnalysisFolder {
     return writeParquet(this.lake, sql, query, this.fileOf(name, index));
   }
 
-  savePart(sql: Sql, name: string, query: string, index: number): Promise<number> {
+  savePart(sql: Sql, name: string, query: string, index: number | string): Promise<number> {
     const options = { compression: 'snappy', rowGroupRows: PART_ROW_GROUP } as const;
     return writeParquet(this.lake, sql, query, this.fileOf(`parts/${name}`, index), options);
   }
@@ -145,7 +145,7 @@ export class AnalysisFolder {
     return existsSync(this.manifestPath);
   }
 
-  private fileOf(folder: string, index: number): string {
+  private fileOf(folder: string, index: number | string): string {
     return join(this.root, folder, `${String(index).padStart(5, '0')}.parquet`);
   }
 

@@ -1,6 +1,7 @@
 // Text is dealt into buckets by user, and terms into buckets by hash, so no unit holds more than a bucket of either.
 import type { Phase } from '../analysis/analysis.js';
 import type { Period } from '../analysis/population.js';
+import { PART_ROW_GROUP } from '../lake/analyses.js';
 import { isAmong, literal } from '../lake/sql.js';
 import type { Corpus } from './corpus.js';
 import { stopTokens } from './stop-words.js';
@@ -28,6 +29,9 @@ export interface Documents {
   keys?: string[];
 }
 
+/** Four row groups of posts. */
+const SLICE_ROWS = 65_536;
+
 const termBuckets = ({ buckets }: Documents): number => Math.ceil(buckets / 4);
 
 /** SQL for the rows that make up the documents. */
@@ -38,12 +42,23 @@ export function chosenRows(corpus: Corpus, rows: string, period: Period, keys: s
 
 const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
   name: 'gathering text',
-  run({ sql, folder, rows, options, shared, index }) {
+  async run({ sql, folder, rows, options, shared, index, checkCancelled }) {
     const corpus = corpora[options.source];
-    const text = `
-      SELECT hash(_user) % ${shared.buckets} AS bucket, _user::VARCHAR AS key, ${corpus.textColumns.join(', ')}
-      FROM ${chosenRows(corpus, rows, options, shared.keys)} ORDER BY bucket`;
-    return folder.savePart(sql, 'text', text, index);
+    const [{ longest }] = (await sql.all(
+      `SELECT coalesce(max(file_row_number), 0) AS longest FROM ${rows}`,
+    )) as [{ longest: number }];
+    // A slice is sorted in memory, which is twice as fast. But a bucket reads at least one row group of each.
+    const sliceRows = Math.max(SLICE_ROWS, PART_ROW_GROUP * shared.buckets);
+    let dealt = 0;
+    for (let from = 0; from <= longest; from += sliceRows) {
+      checkCancelled();
+      const slice = `(FROM ${rows} WHERE file_row_number BETWEEN ${from} AND ${from + sliceRows - 1})`;
+      const text = `
+        SELECT hash(_user) % ${shared.buckets} AS bucket, _user::VARCHAR AS key, ${corpus.textColumns.join(', ')}
+        FROM ${chosenRows(corpus, slice, options, shared.keys)} ORDER BY bucket`;
+      dealt += await folder.savePart(sql, 'text', text, `${index}-${from}`);
+    }
+    return dealt;
   },
 });
 

@@ -8,7 +8,7 @@ import { tfidfTable } from './table.js';
 import { chosenRows, tfidfPhases, type Corpora, type Documents, type Settings } from './tfidf-phases.js';
 
 /** Of the table on disk, which is about a quarter of its text. */
-const BUCKET_BYTES = 8 << 20;
+const BUCKET_BYTES = 16 << 20;
 const MOST_BUCKETS = 1024;
 const TOP_USERS = 10;
 
@@ -55,6 +55,10 @@ async function documentsOf(
   return [...documents.values()];
 }
 
+/** A smaller text has smaller buckets, so that it still keeps several threads busy. */
+const bucketsFor = (bytes: number, most: number): number =>
+  Math.ceil(Math.max(bytes / most, Math.min(8, (4 * bytes) / most)));
+
 /** One engine for every source. */
 export const tfidfStage = (
   corpora: Corpora,
@@ -91,7 +95,7 @@ export const tfidfStage = (
       return {
         keys,
         count,
-        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, Math.ceil((share * bytes) / bucketBytes))),
+        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, bucketsFor(share * bytes, bucketBytes))),
       };
     },
 
