@@ -1,4 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
+import { execFileSync, type ChildProcess } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
@@ -7,9 +7,10 @@ import { connectTo } from '../cli/session.js';
 import { temporalBinary } from '../worker/binary.js';
 import { EmbeddedServer } from '../worker/server.js';
 import { expecting, LAKE, startUp, workflow } from './commands.js';
-import { race, type Measured } from './measure.js';
-import { clear, round, type Benchmark } from './setup.js';
-import { snapFile, snapFolder } from './synthetic.js';
+import type { Measured } from './measure.js';
+import { clear, round, type Benchmark, type Row } from './setup.js';
+import { largeSnap } from './large.js';
+import { snapFolder } from './synthetic.js';
 
 async function withServer<T>(use: (address: string) => Promise<T>): Promise<T> {
   const folder = `${LAKE}-server`;
@@ -21,7 +22,7 @@ async function withServer<T>(use: (address: string) => Promise<T>): Promise<T> {
 /** Loads `rows` rows with workers that are already up. `meanwhile` may harm them. */
 async function loadWith(
   address: string,
-  threads: number[],
+  cores: number[][],
   input: string,
   rows: number,
   meanwhile?: (workers: ChildProcess[]) => Promise<unknown>,
@@ -29,7 +30,12 @@ async function loadWith(
   clear(LAKE);
   Lake.openOrCreate(LAKE);
   const workers = await Promise.all(
-    threads.map((count) => startUp('Working', 'worker', '--address', address, '--threads', `${count}`)),
+    cores.map(async (own) => {
+      const worker = await startUp('Working', 'worker', '--address', address, '--threads', `${own.length}`);
+      // Otherwise one worker's merges and garbage collector would borrow the core that stands for a second machine.
+      execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', own.join(), `${worker.child.pid}`]);
+      return worker;
+    }),
   );
   try {
     const [measured] = await Promise.all([
@@ -42,29 +48,32 @@ async function loadWith(
   }
 }
 
-/** One worker process of one thread, against two, on a server that shares their cores. */
-export const workers: Benchmark = async (settings) => {
-  const input = await snapFile(settings);
+/** One worker on one core, against two on a core each. The server and the command share those cores. One round. */
+export const workers: Benchmark = async ({ seed, scale }) => {
+  const [usual, huge] = [await largeSnap(seed, 2e9 * scale), await largeSnap(seed, 30e9 * scale)];
   return () =>
     withServer(async (address) => {
-      const run = (
-        ...rest: [threads: number[], meanwhile?: (all: ChildProcess[]) => Promise<unknown>]
-      ): Promise<Measured> => loadWith(address, rest[0], input.path, input.pieces, rest[1]);
-      const { one, two } = await race(settings.rounds, { one: () => run([1]), two: () => run([1, 1]) });
-      const rows = [
-        { workers: 'one', seconds: round(one.seconds), times: 1 },
-        { workers: 'two', seconds: round(two.seconds), times: round(one.seconds / two.seconds, 2) },
-      ];
-      for (const victim of [0, 1]) {
-        const { seconds } = await run(
-          [1, 1],
-          async (all) => (await sleep(400 * two.seconds), all[victim]!.kill('SIGKILL')),
-        );
-        rows.push({
-          workers: `two, number ${victim + 1} killed; no row lost`,
-          seconds: round(seconds),
-          times: round(one.seconds / seconds, 2),
-        });
+      const rows: Row[] = [];
+      for (const { path, pieces, bytes } of [usual, huge]) {
+        const one = await loadWith(address, [[0]], path, pieces);
+        const add = (workers: string, { seconds }: Measured): number =>
+          rows.push({
+            MB: round(bytes / 1e6, 0),
+            workers,
+            seconds: round(seconds),
+            times: round(one.seconds / seconds, 2),
+          });
+        add('one', one);
+        const two = await loadWith(address, [[0], [1]], path, pieces);
+        add('two', two);
+        for (const victim of path === usual.path ? [0, 1] : []) {
+          const kill = (all: ChildProcess[]): Promise<unknown> =>
+            sleep(400 * two.seconds).then(() => all[victim]!.kill('SIGKILL'));
+          add(
+            `two, number ${victim + 1} killed; no row lost`,
+            await loadWith(address, [[0], [1]], path, pieces, kill),
+          );
+        }
       }
       return rows;
     });
@@ -100,7 +109,12 @@ export const manyUnits: Benchmark = async ({ seed, scale }) => {
   const folder = await snapFolder(seed, units);
   return () =>
     withServer(async (address) => {
-      const { seconds } = await loadWith(address, [availableParallelism()], folder, units);
+      const { seconds } = await loadWith(
+        address,
+        [Array.from({ length: availableParallelism() }, (_, core) => core)],
+        folder,
+        units,
+      );
       const client = await connectTo({ address, namespace: 'default' });
       return [
         {

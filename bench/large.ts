@@ -46,14 +46,16 @@ async function exactLoad(input: Generated, kills: number[] = []): Promise<{ runs
   };
 }
 
+export const largeSnap = (seed: number, bytes: number): Promise<Generated> =>
+  generated(
+    `large-${seed}-${Math.round(bytes)}.bz2`,
+    (facts) => summed(snapRecords({ seed, bytes }), facts),
+    quickBzip2(),
+  );
+
 /** 30 GB with every process killed twice, beside 2 GB without a kill. Both must end with their checksums. One round. */
 export const large: Benchmark = async ({ seed, scale }) => {
-  const snap = (bytes: number): Promise<Generated> =>
-    generated(
-      `large-${seed}-${Math.round(bytes)}.bz2`,
-      (facts) => summed(snapRecords({ seed, bytes }), facts),
-      quickBzip2(),
-    );
+  const snap = (bytes: number): Promise<Generated> => largeSnap(seed, bytes);
   const [tiny, usual, huge] = [await snap(2e4), await snap(2e9 * scale), await snap(30e9 * scale)];
 
   return async () => {

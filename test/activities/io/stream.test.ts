@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { crc32, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
@@ -27,6 +28,22 @@ describe('reading from front to back', () => {
     });
   const openFiles = () => readdirSync('/dev/fd').length;
   const [long, short] = [Buffer.concat([history(300_000), noise(600_000)]), history(3000)];
+
+  it('reads LZMA2 where the optional decoder is not installed', () => {
+    const script = (text) => `data:text/javascript,${encodeURIComponent(text)}`;
+    const refusal = `export const resolve = (name, ...rest) => rest[1](name.replace('node-liblzma', 'not-installed'))`;
+    const io = new URL('../../../dist/activities/io/', import.meta.url);
+    const program = `
+      (await import('node:module')).register(${JSON.stringify(script(refusal))});
+      if (await (await import('${io}lzma2.js')).quickLzma2(0)) throw new Error('It is still there');
+      const [{ membersOf }, { stampOf, withFile }, { bytesOf }] = await Promise.all(
+        ['7z', 'file', 'stream'].map((name) => import('${io}' + name + '.js')));
+      await withFile(stampOf(process.argv[1]), async (file) => {
+        for await (const chunk of bytesOf(file, (await membersOf(file))[0].origin())) process.stdout.write(chunk);
+      });`;
+    const path = write(folder, 'packed', PACKINGS['7z, LZMA2'](short, NAME));
+    assertBytes(execFileSync(process.execPath, ['--input-type=module', '-e', program, path]), short);
+  });
 
   for (const [form, pack] of Object.entries(PACKINGS)) {
     it(`gives all or the start of ${form}, and leaves no file open`, async () => {
