@@ -30,14 +30,12 @@ async function loadWith(
   clear(LAKE);
   Lake.openOrCreate(LAKE);
   const workers = await Promise.all(
-    cores.map(async (own) => {
-      const worker = await startUp('Working', 'worker', '--address', address, '--threads', `${own.length}`);
-      // Otherwise one worker's merges and garbage collector would borrow the core that stands for a second machine.
-      execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', own.join(), `${worker.child.pid}`]);
-      return worker;
-    }),
+    cores.map((own) => startUp('Working', 'worker', '--address', address, '--threads', `${own.length}`)),
   );
   try {
+    // Otherwise one worker's merges and garbage collector would borrow the core that stands for a second machine.
+    for (const [i, { child }] of workers.entries())
+      execFileSync('taskset', ['--all-tasks', '--pid', '--cpu-list', cores[i]!.join(), `${child.pid}`]);
     const [measured] = await Promise.all([
       expecting({ read: rows, written: rows }, workflow('wikiParse', '--input', input, '--address', address)),
       meanwhile?.(workers.map(({ child }) => child)),

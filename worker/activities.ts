@@ -20,6 +20,9 @@ type Activity = (...args: unknown[]) => Promise<unknown>;
 
 type Body = (args: unknown[], signal: AbortSignal, carried: Heartbeat) => Promise<unknown>;
 
+/** The steps in progress in this process. */
+let running = 0;
+
 /** Adds heartbeats, a log line, and the choice of whether a fault is retried. */
 function activity(body: Body): Activity {
   return async (...args) => {
@@ -30,6 +33,7 @@ function activity(body: Body): Activity {
     };
     const timer = setInterval(() => context.heartbeat(carried), HEARTBEAT_MS);
     const started = Date.now();
+    running++;
     try {
       const result = await body(args, context.cancellationSignal, carried);
       context.log.info('Step done', {
@@ -44,6 +48,7 @@ function activity(body: Body): Activity {
       context.heartbeat(carried);
       throw failure;
     } finally {
+      running--;
       clearInterval(timer);
     }
   };
@@ -64,7 +69,7 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
 
 /**
  * Heartbeats reach the command, but only a signal reaches the workflow and so the web UI. Each adds to the history,
- * so they grow rarer: a week takes about sixty.
+ * so they grow rarer, with time and with the steps that are running: a week takes about sixty.
  */
 function reporter(index: number | undefined, carried: Heartbeat): StepContext['report'] {
   const context = Context.current();
@@ -74,7 +79,7 @@ function reporter(index: number | undefined, carried: Heartbeat): StepContext['r
     carried.partial = partial;
     const elapsedMs = Date.now() - started;
     if (elapsedMs < dueMs) return;
-    dueMs = FIRST_SIGNAL_MS + 1.2 * elapsedMs;
+    dueMs = elapsedMs + (FIRST_SIGNAL_MS + elapsedMs / 5) * running;
     const { workflowId: id, runId } = context.info.workflowExecution!;
     // A missed one only makes the display late.
     context.client.workflow

@@ -62,7 +62,7 @@ export interface FileSource<Input, Extra = unknown> {
   /** Says which format an input has. Throws WrongFormat if none. */
   inspect(file: Inspected, input: Input): Promise<Layout>;
   /** Throws UserError where these inputs must not join each other or the lake's rows. */
-  check?(lake: Lake, files: { name: string; layout: Layout }[]): void;
+  check?(lake: Lake, files: { name: string; layout: Layout }[]): Promise<void>;
   /** What the source reads, for a run that found none of it. */
   advice: string;
   /** Adds to the result. */

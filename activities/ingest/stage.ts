@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import pLimit from 'p-limit';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
+import { sum } from '../io/sum.js';
 import { addressOf } from '../lake/downloads.js';
 import { remove } from '../lake/files.js';
 import { accountFor, type Accounts } from '../lake/ledger.js';
@@ -97,9 +98,9 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       for (const file of plan.files)
         Object.assign(file, { options: { ...input, input: undefined }, address: addressOf(lake, file.path) });
       await checkKinds(lake, source.table, plan);
-      source.check?.(lake, plan.files);
+      await source.check?.(lake, plan.files);
       for (const table of tables) await registerInputs(lake, table, filesFor(plan, table));
-      const size = activitiesOf(plan).reduce((sum, unit) => sum + workOf(unit), 0);
+      const size = sum(activitiesOf(plan).map(workOf));
       const isPrelude = plan.files.some(isSizing);
       return {
         id: await savePlan(lake, plan),
@@ -114,7 +115,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         pLimit(1).map(found, (file) => inspectFile(lake, source, file, input)),
       );
       await checkKinds(lake, source.table, plan);
-      source.check?.(lake, plan.files);
+      await source.check?.(lake, plan.files);
       return previewFiles(lake, source, plan);
     },
 
@@ -134,8 +135,10 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       const receipts = new Receipts(context.lake, source);
       const tally: Partial<Tally> = {};
       const report = (partial: Partial<Tally>): void => context.report(addTo({ ...tally }, partial));
-      for (const unit of activitiesOf(loadPlan(context.lake, id), index, index + count))
-        context.report(addTo(tally, await runUnit({ ...context, report }, receipts, unit)));
+      for (const unit of activitiesOf(loadPlan(context.lake, id), index, index + count)) {
+        context.report({ ...tally });
+        addTo(tally, await runUnit({ ...context, report }, receipts, unit));
+      }
       return { tally };
     },
 

@@ -1,5 +1,6 @@
 import { UserError } from '../io/errors.js';
 import { joinUnit, type Joint } from '../io/records.js';
+import { sum } from '../io/sum.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
 import { writeReceipt } from '../lake/receipts.js';
 import { dropStaged, firstReject, place, UNPLACED } from '../lake/staging.js';
@@ -48,16 +49,14 @@ export interface Stitcher {
 }
 
 export function tallyOf(receipts: FileReceipt[], size: number, isReused: boolean): Omit<Tally, 'requests'> {
-  const sum = (count: (receipt: FileReceipt) => number): number =>
-    receipts.reduce((total, receipt) => total + count(receipt), 0);
   const units = receipts.length;
   return {
     units,
     reused: isReused ? units : 0,
     size,
-    bytes: sum((each) => each.edges.length),
-    rows: sum((each) => each.rows),
-    rejected: sum((each) => each.rejected),
+    bytes: sum(receipts.map((each) => each.edges.length)),
+    rows: sum(receipts.map((each) => each.rows)),
+    rejected: sum(receipts.map((each) => each.rejected)),
   };
 }
 

@@ -26,8 +26,8 @@ export async function quickLzma2(dictionaryCode: number): Promise<Decode | undef
     const decoded: Buffer[] = [];
     let failure: Error | undefined;
     let settle = (): void => {};
-    decoder.on('data', (chunk: Buffer) => decoded.push(chunk));
-    decoder.on('error', (error: Error) => ((failure = error), settle()));
+    decoder.on('data', (chunk) => decoded.push(chunk as Buffer));
+    decoder.on('error', (error) => ((failure = error as Error), settle()));
     const write = (piece: Buffer): Promise<void> =>
       new Promise((resolve) => decoder.write(piece, (settle = () => resolve())));
 

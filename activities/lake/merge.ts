@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { sum } from '../io/sum.js';
 import type { Sql } from './duckdb.js';
 import { fenced } from './fence.js';
 import { damagedFile, writeParquet } from './files.js';
@@ -53,7 +54,7 @@ export function mergePartition(
     if (inOrder) return write(`SELECT ${columns} FROM ${candidates}`);
     const unsorted = {
       rows: tallies.some(({ repeated }) => repeated > 0) ? await settle(sql, table, candidates) : candidates,
-      count: tallies.reduce((sum, { keys }) => sum + keys, 0),
+      count: sum(tallies.map(({ keys }) => keys)),
       columns,
       key: table.key,
       sources,

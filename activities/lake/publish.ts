@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault, UserError } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 import type { Sql } from './duckdb.js';
 import { writeParquet } from './files.js';
 import { refuseMixedKinds } from './kinds.js';
@@ -37,9 +38,10 @@ export function isWorthPublishing(
   units: StagedUnit[],
   atLeast: number,
 ): boolean {
-  const sum = (paths: string[]): number => paths.reduce((bytes, path) => bytes + bytesOf(path), 0);
-  const staged = sum(units.map((unit) => stagedRows(lake, table, unit.stem)));
-  return staged >= Math.max(atLeast, sum(partitionsOf(units).map((name) => tableFile(lake, table, name))));
+  const staged = sum(units.map((unit) => bytesOf(stagedRows(lake, table, unit.stem))));
+  return (
+    staged >= Math.max(atLeast, sum(partitionsOf(units).map((name) => bytesOf(tableFile(lake, table, name)))))
+  );
 }
 
 /** Makes the units' rows and rejects visible, then deletes their staged files. Safe to repeat and to interrupt. */
@@ -115,10 +117,9 @@ function* batches(lake: Lake, table: MergedTable, group: Lack[]): Generator<Lack
   let batch: Lack[] = [];
   let total = 0;
   for (const lack of group) {
-    const bytes = lack.units.reduce(
-      (sum, unit) => sum + rowBytes.get(unit)! * unit.partitions[lack.partition]!,
-      bytesOf(tableFile(lake, table, lack.partition)),
-    );
+    const bytes =
+      bytesOf(tableFile(lake, table, lack.partition)) +
+      sum(lack.units.map((unit) => rowBytes.get(unit)! * unit.partitions[lack.partition]!));
     if (batch.length > 0 && total + bytes > BATCH_BYTES) {
       yield batch;
       batch = [];
@@ -138,7 +139,7 @@ async function mergeBatch(
   signal?: AbortSignal,
 ): Promise<void> {
   // A scattered input touches every partition from every staged file: read those once, not once a partition.
-  const reads = batch.reduce((sum, lack) => sum + lack.units.length, 0);
+  const reads = sum(batch.map((lack) => lack.units.length));
   const files = stagedFiles(lake, table, batch);
   const preload = reads > 4 * files.length;
   if (preload) {

@@ -1,4 +1,5 @@
 import { errorMessage, UserError } from '../io/errors.js';
+import { sum } from '../io/sum.js';
 import type { Sql, Streamed } from './duckdb.js';
 import type { Lake } from './lake.js';
 import { identifier, scan } from './sql.js';
@@ -73,6 +74,6 @@ export async function sizeOf(lake: Lake, table: Table): Promise<TableSize> {
     table: table.name,
     ...counted!,
     files: files.length,
-    bytes: files.reduce((sum, file) => sum + bytesOf(file), 0),
+    bytes: sum(files.map(bytesOf)),
   };
 }

@@ -1,3 +1,4 @@
+import { digest } from '../io/digest.js';
 import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 import { stagingPath } from './staging.js';
@@ -22,20 +23,23 @@ export const receiptsIn = (lake: Lake, table: MergedTable, folder: string): stri
     .filter((name) => name.endsWith('.json'))
     .map((name) => `${folder}/${name.slice(0, -'.json'.length)}`);
 
+interface Registered {
+  id: string;
+  path: string;
+  layout?: unknown;
+}
+
 /** Records what each input is, and drops what an earlier version of the same file left staged. */
-export async function registerInputs(
-  lake: Lake,
-  table: MergedTable,
-  inputs: { id: string; path: string }[],
-): Promise<void> {
+export async function registerInputs(lake: Lake, table: MergedTable, inputs: Registered[]): Promise<void> {
   const current = new Set(inputs.map((input) => input.id));
   const paths = new Set(inputs.map((input) => input.path));
-  const pathOf = (id: string): string =>
-    readReceipt<{ path: string }>(lake, table, `${id}/input`)?.path ?? '';
+  const recordOf = (id: string): Registered | undefined => readReceipt(lake, table, `${id}/input`);
   for (const id of namesIn(stagingPath(lake, table))) {
-    if (!current.has(id) && paths.has(pathOf(id))) await remove(stagingPath(lake, table, id));
+    if (!current.has(id) && paths.has(recordOf(id)?.path ?? '')) await remove(stagingPath(lake, table, id));
   }
   for (const input of inputs) {
-    if (pathOf(input.id) !== input.path) await writeReceipt(lake, table, `${input.id}/input`, input);
+    const known = recordOf(input.id);
+    if (digest(known?.path, known?.layout) !== digest(input.path, input.layout))
+      await writeReceipt(lake, table, `${input.id}/input`, input);
   }
 }

@@ -7,6 +7,9 @@ import type { CsvLayout } from './csv-layout.js';
 import { columnNamed, postMaker } from './row.js';
 import type { PostColumns } from './table.js';
 
+const BROKEN_QUOTE = 'a quoted field is cut, or holds a quote that is not doubled';
+const SPACED_QUOTE = 'a space stands before a quoted field: save the file with none after its separators';
+
 const isEmpty = (field: string): boolean => field.trim() === '';
 const unspaced = (field: string): string => field.replace(/^ /, '');
 
@@ -24,7 +27,7 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
       columns.every((column, i) => !column || columnNamed(fields[i] ?? '') === column);
     return (i) => {
       const fields = records[i];
-      if (!fields) throw new BadRecord('a quoted field is cut, or holds a quote that is not doubled');
+      if (!fields) throw new BadRecord(isSpaced ? SPACED_QUOTE : BROKEN_QUOTE);
       // Spreadsheets leave empty rows, and exports joined end to end repeat the header.
       if (fields.every(isEmpty) || isHeader(fields)) return undefined;
       if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {

@@ -131,7 +131,7 @@ describe('reading from front to back', () => {
     it('fails where LZMA2 data ends long before its member does', async () => {
       // A zero where a chunk starts marks the end of the data.
       const packed = sevenZip({ [NAME]: long }, 'LZMA2').fill(0, 32, 33);
-      await assert.rejects(read(packed), userError(`before the end of ${NAME}`));
+      await assert.rejects(read(packed), userError('lzma2 data is cut or damaged'));
     });
 
     it('gives its files or a clear error where a wrong header has a right checksum', async () => {

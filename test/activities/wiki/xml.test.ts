@@ -221,6 +221,7 @@ describe('wikiParse on MediaWiki XML', () => {
 
     rmSync(lake.path('wiki'), { recursive: true });
     await load(lake, de, mine);
+    await assert.rejects(load(lake, en, mine), userError('is a dump of enwiki'));
     assert.deepEqual(await select(lake, 'rev_id'), [[2]]);
   });
 
