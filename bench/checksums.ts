@@ -21,7 +21,8 @@ export const rowsOf = (lake: string, folders: string): string =>
 let scratch: Lake | undefined;
 
 export async function firstRow<Row = Record<string, unknown>>(query: string): Promise<Row> {
-  scratch ??= Lake.openOrCreate(join(FOLDER, 'checks'));
+  // Some peers write very large row groups.
+  scratch ??= Lake.open(Lake.openOrCreate(join(FOLDER, 'checks')).root, { threads: 2, memoryMb: 4000 });
   return (await scratch.sql((sql) => sql.all<Row>(query)))[0]!;
 }
 
