@@ -1,4 +1,5 @@
 import type { Edges } from '../io/records.js';
+import { shareThread } from '../io/turns.js';
 import type { Lake } from '../lake/lake.js';
 import { lostUnits } from '../lake/ledger.js';
 import { readReceipt, writeReceipt } from '../lake/receipts.js';
@@ -29,12 +30,13 @@ export class Receipts {
 
   /** Each unit's receipt, if it has one whose rows are still staged or published. */
   async ofUnits(units: PlannedUnit[]): Promise<(FileReceipt | undefined)[]> {
-    const found = units.map((unit) =>
-      [true, false].flatMap(
-        (isSettled) =>
-          readReceipt<FileReceipt>(this.lake, this.tableOf(unit.file), stemOf(unit, isSettled)) ?? [],
-      ),
-    );
+    const found: FileReceipt[][] = [];
+    for (const unit of units) {
+      await shareThread(found.length);
+      const read = (isSettled: boolean): FileReceipt | [] =>
+        readReceipt<FileReceipt>(this.lake, this.tableOf(unit.file), stemOf(unit, isSettled)) ?? [];
+      found.push([true, false].flatMap(read));
+    }
     const lost = new Set<FileReceipt>();
     for (const table of new Set(units.map((unit) => this.tableOf(unit.file)))) {
       const receipts = found.filter((_, i) => this.tableOf(units[i]!.file) === table).flat();

@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
 import { sum } from '../io/sum.js';
+import { shareThread } from '../io/turns.js';
 import { addressOf } from '../lake/downloads.js';
 import { remove } from '../lake/files.js';
 import { accountFor, type Accounts } from '../lake/ledger.js';
@@ -170,7 +171,10 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         const ids = filesFor(plan, table).map((file) => file.id);
         // What is left are guesses that the stitch turned down.
         for (const input of ids) await remove(stagingPath(lake, table, input));
-        for (const file of filesFor(plan, table)) await markLoaded(lake, table, file);
+        for (const [i, file] of filesFor(plan, table).entries()) {
+          await shareThread(i);
+          await markLoaded(lake, table, file);
+        }
         if (ids.length > 0 || table === source.table)
           accounts[table.name] = await accountFor(
             lake,

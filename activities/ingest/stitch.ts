@@ -1,6 +1,7 @@
 import { UserError } from '../io/errors.js';
 import { joinUnit, type Joint } from '../io/records.js';
 import { sum } from '../io/sum.js';
+import { shareThread } from '../io/turns.js';
 import type { ConfirmedUnit } from '../lake/publish.js';
 import { writeReceipt } from '../lake/receipts.js';
 import { dropStaged, firstReject, place, UNPLACED } from '../lake/staging.js';
@@ -135,6 +136,7 @@ export async function stitch(
   }
 
   for (const [i, found] of (await receipts.ofActivities(activities)).entries()) {
+    await shareThread(i);
     const activity = activities[i]!;
     const { file } = activity;
     if (isStream(file)) {

@@ -16,6 +16,8 @@ import { collectionOf, spanning, tableFile, type MergedTable } from './table.js'
 /** Small partitions are merged side by side, in batches of so many staged and stored bytes. */
 const BATCH_BYTES = 64 << 20;
 
+const REMOVALS_AT_ONCE = 16;
+
 /** A unit whose start the stitch has confirmed. */
 export interface ConfirmedUnit extends StagedUnit {
   /** The input's path or address, and the position in it where the unit starts. */
@@ -66,7 +68,7 @@ export function publish(
         for (const batch of batches(lake, table, group)) await mergeBatch(lake, sql, table, batch, signal);
       }
       for (const unit of units) await publishRejects(lake, sql, table, unit);
-      await Promise.all(units.map((unit) => dropStaged(lake, table, unit.stem)));
+      await pLimit(REMOVALS_AT_ONCE).map(units, (unit) => dropStaged(lake, table, unit.stem));
     }, signal),
   );
 }

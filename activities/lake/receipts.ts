@@ -1,4 +1,5 @@
 import { digest } from '../io/digest.js';
+import { shareThread } from '../io/turns.js';
 import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 import { stagingPath } from './staging.js';
@@ -37,7 +38,8 @@ export async function registerInputs(lake: Lake, table: MergedTable, inputs: Reg
   for (const id of namesIn(stagingPath(lake, table))) {
     if (!current.has(id) && paths.has(recordOf(id)?.path ?? '')) await remove(stagingPath(lake, table, id));
   }
-  for (const input of inputs) {
+  for (const [i, input] of inputs.entries()) {
+    await shareThread(i);
     const known = recordOf(input.id);
     if (digest(known?.path, known?.layout) !== digest(input.path, input.layout))
       await writeReceipt(lake, table, `${input.id}/input`, input);
