@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import envPaths from 'env-paths';
 import which from 'which';
 import { digest } from '../activities/io/digest.js';
+import { condaForgeArguments } from '../worker/binary.js';
 import { clear, ROOT } from './setup.js';
 
 const PYTHON_PACKAGES = [
@@ -42,17 +43,11 @@ export function python(script: string): string[] {
     if (!which.sync('micromamba', { nothrow: true }))
       throw new Error('The Python peers are installed by micromamba. Put it on PATH, and run this again.');
     clear(prefix);
-    const create = [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '--override-channels',
-      '--channel',
-      'conda-forge',
-    ];
-    install(`${PYTHON_PACKAGES.join(', ')} in ${prefix}`, 'micromamba', [...create, ...PYTHON_PACKAGES]);
+    install(
+      `${PYTHON_PACKAGES.join(', ')} in ${prefix}`,
+      'micromamba',
+      condaForgeArguments(prefix, PYTHON_PACKAGES),
+    );
     writeFileSync(marker, '');
   }
   // Compiled modules are cached as usual, but not in the checkout.

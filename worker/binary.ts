@@ -14,20 +14,22 @@ const NAME = process.platform === 'win32' ? 'temporal.exe' : 'temporal';
 
 const run = promisify(execFile);
 
+/** micromamba's arguments for a new environment of packages from conda-forge alone. */
+export const condaForgeArguments = (prefix: string, packages: string[]): string[] => [
+  'create',
+  '--yes',
+  '--quiet',
+  '--prefix',
+  prefix,
+  '--override-channels',
+  '--channel',
+  'conda-forge',
+  ...packages,
+];
+
 async function fromCondaForge(micromamba: string, folder: string): Promise<string> {
   const prefix = join(folder, 'env');
-  const spec = `temporalio-cli=${TEMPORAL_CLI_VERSION}`;
-  await run(micromamba, [
-    'create',
-    '--yes',
-    '--quiet',
-    '--prefix',
-    prefix,
-    '--override-channels',
-    '--channel',
-    'conda-forge',
-    spec,
-  ]);
+  await run(micromamba, condaForgeArguments(prefix, [`temporalio-cli=${TEMPORAL_CLI_VERSION}`]));
   return join(prefix, 'bin', NAME);
 }
 
