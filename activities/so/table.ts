@@ -1,4 +1,4 @@
-import { rangeOfWidth, type MergedTable } from '../lake/table.js';
+import { rangeOfWidth, type MergedTable, type Table } from '../lake/table.js';
 
 const columns = {
   id: 'integer',
@@ -44,6 +44,13 @@ export const postsTable: MergedTable<PostColumns> = {
   preference: ['body IS NULL', 'last_activity_date DESC NULLS LAST', 'view_count DESC NULLS LAST'],
   rowGroupRows: 16_384,
   clash: { when: DATES_DIFFER, message: (site, id) => twoSites(`Post ${id} of the site "${site}"`) },
+};
+
+/** The posts that a newer whole dump lacks. A site has one file, `all.parquet`, or none where no post is missing. */
+export const missingPostsTable: Table = {
+  name: 'so/missing_posts',
+  collection: 'site',
+  columns: { id: 'integer', missing_since: 'time' },
 };
 
 export const HAS_OWNER_AND_SCORE = 'owner_user_id IS NOT NULL AND score IS NOT NULL';
