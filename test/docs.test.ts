@@ -67,7 +67,7 @@ describe('the manual', () => {
       api = await startHnStandIn({ items: syntheticItems({ seed: 1, items: 500, ...JANUARY }) });
       await serve.says(/Serving/);
     });
-    after(() => api.close());
+    after(() => api?.close());
 
     const SAYS = {
       hnBackfill: /500 read = 500 written/,

@@ -29,7 +29,7 @@ const HN_RANGE = { from: 1_600_000_000, to: 1_610_000_000 };
 /** What differs between two runs that are equally right. */
 const INCIDENTAL = /^(fetched_at|text_fetched_at|input|input_id)$/;
 
-describe('the pipeline under faults', function () {
+describe('the pipeline under faults @slow', function () {
   this.timeout(120_000 + WANTED * 30_000);
   const cli = useCli();
   const mounts = [];

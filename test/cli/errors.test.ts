@@ -11,7 +11,6 @@ describe('errors', () => {
       'empty.csv': '',
       'posts.csv': postsCsv(20),
       'history.txt': snapText(20),
-      'cut.bz2': compress(snapText(200)).subarray(0, -1000),
       'not.json': '{',
       'utf16.txt': Buffer.from('\uFEFFthe', 'utf16le'),
       'typo.json': '{ "soEtl": { "input": "posts.csv", "sight": "x" } }',
@@ -59,6 +58,7 @@ describe('errors', () => {
     ];
     let endings;
     before(async () => {
+      writeFileSync(cli.path('cut.bz2'), compress(snapText(200)).subarray(0, -1000));
       const { root } = Lake.openOrCreate(cli.path('lake'));
       endings = await Promise.all(
         cases.map(([args]) => cli.workflow(...args, '--data-path', root, '--json')),

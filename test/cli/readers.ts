@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { soEtl } from '../../activities/so/etl.js';
 import { catalog } from '../../activities/views.js';
+import { skipForLackOf } from '../support/needs.js';
 import { driveStage, useTemp } from '../support/stage.js';
 
 const PYTHON = process.env.THREADMILL_PYTHON ?? 'python3';
@@ -83,11 +84,9 @@ export function itReadsEveryTable(sampleLake) {
 
     it('has the documented types in DuckDB', () => assertAsDocumented('duckdb', byDuckDb));
 
-    it('has them in pyarrow, with as many rows and nulls', function () {
-      if (!process.env.THREADMILL_PYTHON && spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0) {
-        this.test.title += ' (skipped: set THREADMILL_PYTHON to a Python with pyarrow)';
-        this.skip();
-      }
+    it('has them in pyarrow, with as many rows and nulls', () => {
+      if (!process.env.THREADMILL_PYTHON && spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0)
+        skipForLackOf('pyarrow, in python3 or THREADMILL_PYTHON');
       const script = join(import.meta.dirname, 'read-tables.py');
       const found = JSON.parse(execFileSync(PYTHON, [script, ...globs], { encoding: 'utf8' }));
       assertAsDocumented('pyarrow', found);

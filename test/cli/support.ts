@@ -7,12 +7,13 @@ import { syntheticItems } from '../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../data/synthetic/hn-server.js';
 import { sedeCsv, syntheticPosts } from '../../data/synthetic/posts.js';
 import { snapRecords } from '../../data/synthetic/snap.js';
+import { need } from '../support/needs.js';
 
 export const postsCsv = (posts, seed = 1) => [...sedeCsv(syntheticPosts({ seed, posts }))].join('');
 
 export const snapText = (revisions) => [...snapRecords({ seed: 1, revisions })].join('');
 
-export const compress = (input) => execFileSync('bzip2', ['-1'], { input, maxBuffer: Infinity });
+export const compress = (input) => execFileSync(need('bzip2'), ['-1'], { input, maxBuffer: Infinity });
 
 export const HN_ITEMS = 2000;
 const YEAR = { from: Date.UTC(2020, 0, 1) / 1000, to: Date.UTC(2021, 0, 1) / 1000 - 1 };

@@ -1,4 +1,4 @@
-// Needs the npm registry, so it is `npm run test:install` and no part of `npm test`.
+// Needs the npm registry, so `npm test` skips it. `npm run test:install` runs it alone.
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { jsonOf, useCli } from '../support/cli.js';
 import { startServer } from '../worker/support.js';
+import { need } from '../support/needs.js';
 
 const CHECKOUT = join(import.meta.dirname, '../..');
 const UNTRACKED = /^(\.git|node_modules|dist|data)$|\.tgz$/;
@@ -24,7 +25,7 @@ const stampsIn = (folder) =>
     return { name, size, mtimeMs };
   });
 
-describe('the package', function () {
+describe('the package @slow', function () {
   this.timeout(600_000);
   const cli = useCli();
   const project = (from, ...parts) => cli.path(`from ${from}`, ...parts);
@@ -62,6 +63,7 @@ describe('the package', function () {
   }
 
   before(() => {
+    need('git');
     // One runs the dependencies' install scripts, and the other shows that nothing needs them.
     installs.git = gitUrl().then((url) => install('git', url));
     installs.tarball = tarball().then((path) => install('tarball', '--ignore-scripts', path));

@@ -1,12 +1,13 @@
 import { chromium } from 'playwright-core';
 import which from 'which';
+import { describeSlowIf } from './needs.js';
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .map((name) => which.sync(name, { nothrow: true }))
   .find(Boolean);
 
-/** `describe` for tests in a browser: shown as skipped unless Chromium is on PATH. */
-export const describeBrowser = executablePath ? describe : describe.skip;
+/** `describe` for tests in a browser. They are slow, and skipped unless Chromium is on PATH. */
+export const describeBrowser = (title, body) => describeSlowIf(executablePath, 'chromium', title, body);
 
 /**
  * Call inside `describeBrowser`. Gives an opener of pages in one headless Chromium, which ends with the block.

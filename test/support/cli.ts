@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { need } from './needs.js';
 
 const BIN = join(import.meta.dirname, '../../bin');
 const PATIENCE_MS = 90_000;
@@ -17,13 +18,30 @@ export async function until(what, check) {
   assert.fail(`Gave up waiting until ${what}`);
 }
 
-/** The live processes that name a path in `folder`, as a lake's supervisor and server do. */
-export const processesIn = (folder) =>
-  execFileSync('ps', ['-Aww', '-o', 'pid=,state=,args='], { encoding: 'utf8' })
+/** The command line of a process, which is empty once it has ended, even if its parent has not yet noticed. */
+function commandOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim();
+  } catch {
+    return '';
+  }
+}
+
+function liveProcesses() {
+  // Small Linux images have no `ps`, and without this every test of a command would be skipped there.
+  if (process.platform === 'linux')
+    return readdirSync('/proc')
+      .filter((name) => /^\d+$/.test(name))
+      .map((pid) => ({ pid: Number(pid), command: commandOf(pid) }));
+  return execFileSync('ps', ['-Aww', '-o', 'pid=,state=,args='], { encoding: 'utf8' })
     .split('\n')
     .map((line) => /^\s*(\d+) +[^Z ]\S* +(.*)$/.exec(line))
-    .filter((match) => match?.[2].includes(folder))
+    .filter(Boolean)
     .map(([, pid, command]) => ({ pid: Number(pid), command }));
+}
+
+/** The live processes that name a path in `folder`, as a lake's supervisor and server do. */
+export const processesIn = (folder) => liveProcesses().filter(({ command }) => command.includes(folder));
 
 export function kill(pid, signal = 'SIGKILL') {
   try {
@@ -55,9 +73,11 @@ export function useCli() {
   const children = [];
   let folder;
   before(() => {
+    if (process.platform !== 'linux') need('ps');
     folder = realpathSync(mkdtempSync(join(tmpdir(), 'threadmill-cli-')));
   });
   after(async () => {
+    if (!folder) return;
     for (const child of children) child.kill('SIGKILL');
     await until('all processes have ended', () => {
       const left = processesIn(folder);
@@ -70,7 +90,7 @@ export function useCli() {
   /** Starts a program. `ended` gives its status and output, and `says` waits for a pattern on stderr. */
   function launch(program, args, env = {}, cwd = folder) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('TEMPORAL_'));
-    const child = spawn(program, args.map(String), {
+    const child = spawn(need(program), args.map(String), {
       cwd,
       env: { ...Object.fromEntries(inherited), XDG_STATE_HOME: join(folder, 'state'), ...env },
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,8 +1,15 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { describeSlowIf, isInTest, skipForLackOf } from './needs.js';
 
 const root = process.env.THREADMILL_SAMPLES;
 
-/** `describe` for tests on the real sample files: shown as skipped unless THREADMILL_SAMPLES names their folder. */
-export const describeSamples = root ? describe : describe.skip;
+/** `describe` for tests on the real sample files. They are slow, and skipped unless THREADMILL_SAMPLES is set. */
+export const describeSamples = (title, body) => describeSlowIf(root, 'THREADMILL_SAMPLES', title, body);
 
-export const sample = (path) => join(root, path);
+/** The path of a real sample. If it is missing, the test that asks for it is skipped. */
+export function sample(name) {
+  const path = join(root ?? '', name);
+  if (isInTest() && !(root && existsSync(path))) skipForLackOf(`the sample ${name}`);
+  return path;
+}

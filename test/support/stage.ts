@@ -9,7 +9,7 @@ import { catalog } from '../../activities/views.js';
 export function useTemp() {
   let root;
   before(() => (root = realpathSync(mkdtempSync(join(tmpdir(), 'threadmill-')))));
-  after(() => rmSync(root, { recursive: true, force: true }));
+  after(() => root && rmSync(root, { recursive: true, force: true }));
   const folder = () => mkdtempSync(join(root, 'test-'));
   return { folder, lake: (name = 'lake') => Lake.openOrCreate(join(folder(), name)) };
 }

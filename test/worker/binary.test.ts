@@ -7,6 +7,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fromRelease, TEMPORAL_CLI_VERSION } from '../../worker/binary.js';
+import { need } from '../support/needs.js';
 
 const ARCHIVES = ['darwin_amd64', 'darwin_arm64', 'linux_amd64', 'linux_arm64'].map(
   (system) => `temporal_cli_${TEMPORAL_CLI_VERSION}_${system}.tar.gz`,
@@ -18,7 +19,8 @@ describe('installing the Temporal CLI from a release', () => {
   beforeEach(async () => {
     folder = mkdtempSync(join(tmpdir(), 'threadmill-release-'));
     writeFileSync(join(folder, 'temporal'), '#!/bin/sh\necho mock\n', { mode: 0o755 });
-    archive = execFileSync('tar', ['-czf', '-', 'temporal'], { cwd: folder });
+    need('gzip');
+    archive = execFileSync(need('tar'), ['-czf', '-', 'temporal'], { cwd: folder });
     rmSync(join(folder, 'temporal'));
     files = Object.fromEntries(ARCHIVES.map((name) => [name, archive]));
     files['checksums.txt'] = ARCHIVES.map((name) => `${hash('sha256', archive)}  ${name}\n`).join('');
@@ -30,7 +32,7 @@ describe('installing the Temporal CLI from a release', () => {
     release = `http://127.0.0.1:${server.address().port}/release`;
   });
   afterEach(() => {
-    server.close();
+    server?.close();
     rmSync(folder, { recursive: true });
   });
 

@@ -9,6 +9,7 @@ import { soEtl } from '../../../activities/so/etl.js';
 import { addressOf } from '../../../activities/lake/downloads.js';
 import { assertFails, jsonOf, useCli } from '../../support/cli.js';
 import { retrying, useOwnState } from '../../support/hn.js';
+import { need } from '../../support/needs.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, userError } from './support.js';
 
@@ -145,7 +146,7 @@ describe('web addresses as inputs', () => {
       const [key, cert] = [cli.path('key.pem'), cli.path('cert.pem')];
       const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1'];
       execFileSync(
-        'openssl',
+        need('openssl'),
         ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject],
         { stdio: 'ignore' },
       );

@@ -3,9 +3,11 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { need } from '../../support/needs.js';
 import { compress } from './bzip2/support.js';
 
-export const xz = (input, ...flags) => execFileSync('xz', ['-0', ...flags], { input, maxBuffer: Infinity });
+export const xz = (input, ...flags) =>
+  execFileSync(need('xz'), ['-0', ...flags], { input, maxBuffer: Infinity });
 
 /** An archive made by the real program, which stores `members` in the order of their names. */
 export function sevenZip(members, method, ...flags) {
@@ -15,7 +17,7 @@ export function sevenZip(members, method, ...flags) {
       mkdirSync(dirname(join(cwd, 'in', name)), { recursive: true });
       writeFileSync(join(cwd, 'in', name), content);
     }
-    execFileSync('7z', ['a', '-mx1', `-m0=${method}`, '-ms=1g', ...flags, '../made.7z', '.'], {
+    execFileSync(need('7z'), ['a', '-mx1', `-m0=${method}`, '-ms=1g', ...flags, '../made.7z', '.'], {
       cwd: join(cwd, 'in'),
     });
     return readFileSync(join(cwd, 'made.7z'));

@@ -11,6 +11,7 @@ import { checkFile } from '../../../activities/verify/files.js';
 import { readFooter, Damage } from '../../../activities/verify/footer.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { at, DAY, itemsAt, useStandIns } from '../../support/hn.js';
+import { need } from '../../support/needs.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { CSV_DOCUMENTS, inStreams, inUnits, snap, write } from '../ingest/support.js';
 import { compress } from '../io/bzip2/support.js';
@@ -147,7 +148,7 @@ describe('verify and inputs', () => {
     const { problems, notes } = await verify(lake);
     assert.deepEqual(problems, []);
     assert.match(notes[0].what, /: 2, such as 1 \(pages 1 and 5000\), 2 \(pages 1 and 5000\)\./);
-    const sql = execFileSync('sh', ['-c', `set -- ${notes[0].commands[0]}; printf %s "$4"`], {
+    const sql = execFileSync(need('sh'), ['-c', `set -- ${notes[0].commands[0]}; printf %s "$4"`], {
       encoding: 'utf8',
     });
     assert.deepEqual((await rows(lake, sql)).map((row) => row.rev_id).sort(), [1, 2]);
@@ -188,7 +189,9 @@ describe('verify and inputs', () => {
       const folder = temp.folder();
       write(folder, 'Posts.xml', '<posts>\n<row Id="1" Score="1" />\n<row Id="2" Score="1" />\n</posts>');
       write(folder, 'Users.xml', '<users>\n<row Id="-1" />\n</users>');
-      execFileSync('7z', ['a', '-m0=BZip2', '-ms=1g', 'site.7z', 'Posts.xml', 'Users.xml'], { cwd: folder });
+      execFileSync(need('7z'), ['a', '-m0=BZip2', '-ms=1g', 'site.7z', 'Posts.xml', 'Users.xml'], {
+        cwd: folder,
+      });
       const { lake, content } = await loaded('site.7z', readFileSync(join(folder, 'site.7z')));
       const { problems, notes, checked } = await verify(lake, true);
       assert.deepEqual([problems, notes, checked.reread], [[], [], 2]);

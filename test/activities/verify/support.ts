@@ -14,6 +14,7 @@ import { catalog } from '../../../activities/views.js';
 import { addFlags, inputFrom } from '../../../cli/flags.js';
 import { inputs } from '../../../workflows/inputs.js';
 import { retrying } from '../../support/hn.js';
+import { need } from '../../support/needs.js';
 import { driveStage, rows } from '../../support/stage.js';
 
 export const run = async (lake, name, input = {}, options = {}) =>
@@ -24,7 +25,9 @@ export const verify = (lake, deep = false) => run(lake, 'verify', { deep });
 /** Does what the printed commands do, with a real shell's quoting and the real flags, but without Temporal. */
 export async function obey(lake, commands) {
   for (const line of commands) {
-    const words = execFileSync('sh', ['-c', `printf '%s\\0' ${line}`], { encoding: 'utf8' }).split('\0');
+    const words = execFileSync(need('sh'), ['-c', `printf '%s\\0' ${line}`], { encoding: 'utf8' }).split(
+      '\0',
+    );
     if (words[0] === 'sh') {
       await obey(lake, readFileSync(words[1], 'utf8').trim().split('\n').slice(1));
       continue;
@@ -60,7 +63,7 @@ export function copier(source, folder) {
   return () => {
     rmSync(root, { recursive: true, force: true });
     // Unlike cpSync, this keeps hard links and exact times.
-    execFileSync('cp', ['-a', source.root, root]);
+    execFileSync(need('cp'), ['-a', source.root, root]);
     return (copy ??= Lake.open(root));
   };
 }

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import { findMagics } from '../../../activities/io/bzip2/scan.js';
 import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { need } from '../../support/needs.js';
 import { describeSamples, sample } from '../../support/samples.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, inUnits, write } from '../ingest/support.js';
@@ -17,7 +18,9 @@ const GREEK = 'xml/elwikivoyage-pages-articles.xml.bz2';
 const UNPACK = { '.7z': '7z x -so', '.bz2': 'bzip2 -dc', '.gz': 'gzip -dc', '.lzma': 'xz -dc --format=lzma' };
 
 function textOf(name) {
-  const command = `${UNPACK[extname(name)] ?? 'cat'} "$FILE" | head -c ${name === ANARCHISM ? 3e6 : 2e7}`;
+  const unpack = UNPACK[extname(name)] ?? 'cat';
+  need(unpack.split(' ')[0]);
+  const command = `${unpack} "$FILE" | ${need('head')} -c ${name === ANARCHISM ? 3e6 : 2e7}`;
   const text = execSync(command, {
     env: { ...process.env, FILE: sample(`wiki/${name}`) },
     maxBuffer: Infinity,

@@ -32,11 +32,14 @@ function flip(bytes, ...bits) {
 }
 
 describe('damaged bzip2', () => {
-  const small = compress('a few words, and a few more');
-  const compressed = compress(history(350_000));
-  const bits = toBits(compressed);
-  const blocks = magicsIn(bits);
-  const cutsToTry = [[], [100], blocks.map((bit) => bit >> 3)];
+  let small, compressed, bits, blocks, cutsToTry;
+  before(() => {
+    small = compress('a few words, and a few more');
+    compressed = compress(history(350_000));
+    bits = toBits(compressed);
+    blocks = magicsIn(bits);
+    cutsToTry = [[], [100], blocks.map((bit) => bit >> 3)];
+  });
 
   it('gives the right bytes or an explanation, whichever bits are flipped', () => {
     const parts = [history(1).subarray(0, 1500), Buffer.alloc(0), Buffer.alloc(3000, 'aaaaab'), noise(300)];

@@ -23,8 +23,11 @@ const streams = (...texts) => Buffer.concat(texts.map((text) => compress(text)))
 
 describe('bzip2 ranges', () => {
   const text = history(450_000);
-  const compressed = compress(text);
-  const blocks = magicsIn(toBits(compressed));
+  let compressed, blocks;
+  before(() => {
+    compressed = compress(text);
+    blocks = magicsIn(toBits(compressed));
+  });
   const byteOf = (block) => blocks[block] >> 3;
 
   it('gives the front-to-back bytes for any streams and any cuts', () => {

@@ -6,13 +6,14 @@ import unbzip2 from 'unbzip2-stream';
 import { bzip2 } from '../../../../activities/io/bzip2/index.js';
 import { Random } from '../../../../data/synthetic/random.js';
 import { snapRecords } from '../../../../data/synthetic/snap.js';
+import { need } from '../../../support/needs.js';
 
 export const PATH = 'dump.bz2';
 export const BLOCK_MAGIC = toBits(Buffer.from('314159265359', 'hex'));
 export const END_MAGIC = toBits(Buffer.from('177245385090', 'hex'));
 
 export const compress = (input, level = 1) =>
-  execFileSync('bzip2', [`-${level}`], { input, maxBuffer: Infinity });
+  execFileSync(need('bzip2'), [`-${level}`], { input, maxBuffer: Infinity });
 
 export const history = (bytes) => Buffer.from([...snapRecords({ seed: 1, bytes })].join(''));
 
