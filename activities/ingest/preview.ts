@@ -18,8 +18,8 @@ const FILES_LISTED = 20;
 const STORED_SHARE = 0.35;
 
 /** The bytes of the values in the rows of `text`. */
-function valueBytes(format: Format, { layout }: PlannedFile, text: Buffer): number {
-  const reader = format.reader(layout);
+function valueBytes(format: Format, { layout, name }: PlannedFile, text: Buffer): number {
+  const reader = format.reader(layout, null, name);
   const bounds = [layout.headerBytes];
   for (
     let next;

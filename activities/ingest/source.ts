@@ -49,7 +49,8 @@ export interface Format<L extends Layout = Layout, C extends Columns = Columns> 
   version: number;
   /** The most bytes of an uncompressed file that one unit should take. */
   unitBytes: number;
-  reader(layout: L, context?: Context): RecordReader<C>;
+  /** `name` is how messages name the input. */
+  reader(layout: L, context: Context | undefined, name: string): RecordReader<C>;
 }
 
 /** What is particular to one source of files. */

@@ -1,5 +1,5 @@
 import type { ByteFile } from '../io/codec.js';
-import { UserError } from '../io/errors.js';
+import { NeedsContext, UserError } from '../io/errors.js';
 import { withFile } from '../io/file.js';
 import { inMemory, OutOfBytes, type Decoded } from '../io/memory.js';
 import { readRecords, type Edges, type Joint } from '../io/records.js';
@@ -26,7 +26,7 @@ function readRows(
   sink: RowSink<Columns>,
   checkCancelled: () => void,
 ): Edges {
-  const reader = format.reader(job.file.layout, start && (start.context ?? null));
+  const reader = format.reader(job.file.layout, start && (start.context ?? null), job.file.name);
   const edges = readRecords(locate(file, job), reader, start, (bytes, bounds, base, isLast) => {
     checkCancelled();
     const rowAt = reader.parse(bytes, bounds);
@@ -65,6 +65,7 @@ export async function readUnit(
     await writeReceipt(lake, format.table, unit.stem, receipt);
     return receipt;
   } catch (error) {
+    if (error instanceof NeedsContext) return null;
     if (error instanceof OutOfBytes || (!start && error instanceof UserError)) return null;
     throw error;
   }

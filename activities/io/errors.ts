@@ -43,6 +43,9 @@ export class PassingFault extends Error {
 /** One record cannot be read. The message becomes the reject's reason. */
 export class BadRecord extends Error {}
 
+/** A unit that guessed its start cannot go on without an earlier record, so it is read again from its true start. */
+export class NeedsContext extends Error {}
+
 export const errorCode = (error: unknown): string | undefined =>
   (error as NodeJS.ErrnoException | null)?.code;
 

@@ -15,7 +15,7 @@ export interface Splitter {
 }
 
 /** Values that records take from an earlier one. Null where there is no such record. */
-export type Context = Record<string, string | number> | null;
+export type Context = Record<string, string | number | boolean> | null;
 
 /** The state between two units. */
 export interface Joint {

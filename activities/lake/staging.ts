@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { BadRecord } from '../io/errors.js';
+import type { Context } from '../io/records.js';
 import { remove, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { REJECTS_STAGED, rejectsFile } from './rejects.js';
@@ -136,11 +137,11 @@ export function place<Unit extends StagedUnit>(
   lake: Lake,
   table: MergedTable,
   unit: Unit,
-  { stem, collection, values }: { stem: string; collection: string; values: Record<string, string | number> },
+  { stem, collection, values }: { stem: string; collection: string; values: NonNullable<Context> },
 ): Promise<Unit> {
   const filled = Object.entries(values).map(
     ([name, value]) =>
-      `coalesce(${identifier(name)}, ${typeof value === 'string' ? literal(value) : value}) AS ${identifier(name)}`,
+      `if(${identifier(table.key[0])} IS NULL, ${typeof value === 'string' ? literal(value) : value}, ${identifier(name)}) AS ${identifier(name)}`,
   );
   const { [UNPLACED]: leading = 0, ...partitions } = unit.partitions;
   const partition = partitionName(collection, table.partitionOf!(values[table.key[0]] as number));

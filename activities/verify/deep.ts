@@ -55,7 +55,7 @@ async function readWhole(
   checkCancelled: () => void,
   onRow: (row: Row<Columns>) => void,
 ): Promise<Totals> {
-  const reader = format.reader(file.layout, null);
+  const reader = format.reader(file.layout, null, file.name);
   const totals = { rows: 0, rejected: 0, idSum: 0 };
   const lastKey = format.table.key.at(-1)!;
   let isWhole = false;

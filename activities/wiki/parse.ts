@@ -15,6 +15,7 @@ import { MediaWikiReader, type XmlOptions } from './xml.js';
 const SNAP_WIKI = 'enwiki-20080103';
 const ADVICE = `wikiParse reads MediaWiki XML dumps, and SNAP's edit history such as ${SNAP_WIKI}.main.bz2.`;
 const UNIT_BYTES = 128 << 20;
+const FIRST_SCHEMA_WITH_REDIRECTS = 4;
 
 export interface WikiParseOptions {
   input: string[];
@@ -31,15 +32,21 @@ const snap: Format<Layout & SnapOptions, RevisionColumns> = {
 
 const xml: Format<Layout & XmlOptions, RevisionColumns> = {
   table: revisionsTable,
-  version: 1,
+  version: 2,
   unitBytes: UNIT_BYTES,
-  reader: (layout, page) => new MediaWikiReader(layout, page),
+  reader: (layout, page, name) => new MediaWikiReader(layout, name, page),
 };
+
+/** The 11 of schema 0.11, or 0 where the root element does not say. */
+function schemaOf(head: Buffer): number {
+  const root = /<mediawiki\s[^>]*?(?:\bversion\s*=\s*["']|\/export-)0\.(\d+)/.exec(head.toString('latin1'));
+  return Number(root?.[1] ?? 0);
+}
 
 function xmlLayout(file: Inspected, head: Buffer, wiki: string | undefined): Layout & XmlOptions {
   if (head.includes('<logitem>') && !head.includes('<page>'))
     throw new OtherContent(file.name, 'it holds log entries, not pages', ADVICE);
-  const { name, marks, namespaces } = siteOf(head);
+  const { name, marks, facts, namespaces } = siteOf(head);
   const collection = wiki ?? name;
   if (!collection)
     throw new UserError(`${file.name} does not say which wiki it is from.\nName it: --wiki NAME.`);
@@ -49,7 +56,9 @@ function xmlLayout(file: Inspected, head: Buffer, wiki: string | undefined): Lay
     kind: 'xml',
     marks,
     headerBytes: 0,
-    namespaces: head.includes('<ns>') ? {} : namespaces,
+    site: facts,
+    namespaces,
+    hasRedirectsWithoutNs: schemaOf(head) >= FIRST_SCHEMA_WITH_REDIRECTS && !head.includes('<ns>'),
   };
 }
 

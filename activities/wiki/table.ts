@@ -25,6 +25,8 @@ const columns = {
   other_links: 'words',
   external_links: 'words',
   template_links: 'words',
+  is_redirect: 'boolean',
+  change_tags: 'words',
 } as const;
 
 export type RevisionColumns = typeof columns;

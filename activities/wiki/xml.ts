@@ -1,79 +1,43 @@
-import { hash } from 'node:crypto';
 import type { RecordReader } from '../ingest/source.js';
-import { BadRecord, quoted } from '../io/errors.js';
+import { BadRecord, NeedsContext, quoted } from '../io/errors.js';
 import { MORE, type Context } from '../io/records.js';
 import { XmlText } from '../io/xml-text.js';
-import { isSpecial, isTag, LT, nextMarkup, readChildren, readTag, type Element } from '../io/xml.js';
-import type { Row } from '../lake/table.js';
-import { readTimestamp, readUserId, wholeNumber, type NumberReader } from './fields.js';
+import { isSpecial, isTag, LT, nextMarkup, readChildren } from '../io/xml.js';
+import { wholeNumber } from './fields.js';
+import { refuseSecondWiki, SITE_INFO, siteOf, type SiteFacts } from './site.js';
 import type { RevisionColumns } from './table.js';
+import { readRevision, type Revision } from './xml-revision.js';
 
 const PAGE = Buffer.from('<page');
+const PAGE_START = Buffer.from('<page>');
 const TITLE = Buffer.from('<title');
 const REVISION = Buffer.from('<revision');
 const REVISION_END = Buffer.from('</revision');
 const PAGE_END = Buffer.from('</page');
 const ROOT_END = Buffer.from('</mediawiki');
 
-/** Logged-out editors of wikis that no longer show addresses. */
-const TEMPORARY = /^~\d{4}-[\d-]+$/;
-
 const readPageId = wholeNumber('the page id');
-const readRevisionId = wholeNumber('the revision id');
-const readParentId = wholeNumber('the parent id');
-
-type Revision = Row<RevisionColumns>;
 
 export interface XmlOptions {
+  /** What the file's first `<siteinfo>` says. */
+  site: SiteFacts;
   /** By title prefix, for the old schemas that have no `<ns>`. */
   namespaces: Record<string, number>;
+  /** True for the schemas that have `<redirect>` but no `<ns>` yet. Every schema with `<ns>` has `<redirect>`. */
+  hasRedirectsWithoutNs: boolean;
 }
 
-/** MediaWiki's form of a SHA-1. */
-const base36 = (text: Uint8Array): string =>
-  BigInt(`0x${hash('sha1', text)}`)
-    .toString(36)
-    .padStart(31, '0');
+/** The elements of a page that come before its revisions. */
+type Heading = Partial<Record<'title' | 'ns' | 'id' | 'redirect', string>>;
 
-function attributesOf(bytes: Buffer, element: Element): Record<string, string | undefined> {
-  const attributes: Record<string, string> = {};
-  readTag(
-    bytes,
-    element.at,
-    element.start,
-    (name, start, end) => (attributes[name] = bytes.toString('latin1', start, end)),
-  );
-  return attributes;
-}
-
-const textOf = (values: XmlText, { start, end }: Element): string => values.text(start, end);
-
-const numberOf = (values: XmlText, { start, end }: Element, read: NumberReader): number =>
-  values.parsed(start, end, read);
-
-function readEditor(bytes: Buffer, values: XmlText, contributor: Element, row: Revision): void {
-  readChildren(bytes, contributor.at, contributor.after, (child) => {
-    if (child.name === 'id' && child.end > child.start) row.user_id = numberOf(values, child, readUserId);
-    if (child.name !== 'username' && child.name !== 'ip') return;
-    const name = textOf(values, child);
-    row.user_name = name || null;
-    row.is_anonymous = child.name === 'ip';
-    row.is_temporary = child.name === 'username' && TEMPORARY.test(name);
+function headingOf(bytes: Buffer, values: XmlText, start: number, end: number): Heading {
+  const heading: Heading = {};
+  readChildren(bytes, start, end, (child) => {
+    const { name } = child;
+    if (name === 'title' || name === 'ns' || name === 'id' || name === 'redirect')
+      heading[name] ??= values.text(child.start, child.end);
   });
-  if (row.is_anonymous) row.user_id = null;
-}
-
-/** The text is touched only where the dump leaves out its hash or its size. */
-function readContent(bytes: Buffer, values: XmlText, text: Element, row: Revision): void {
-  const { bytes: size = '', sha1, deleted, id, location } = attributesOf(bytes, text);
-  row.text_bytes = /^\d+$/.test(size) ? Number(size) : null;
-  row.content_hash = deleted === undefined ? row.content_hash || sha1 || null : null;
-  const isStub =
-    text.end === text.start && row.text_bytes !== 0 && (row.text_bytes ?? id ?? location) !== undefined;
-  if (deleted !== undefined || isStub || (row.content_hash && row.text_bytes !== null)) return;
-  const content = values.decoded(text.start, text.end);
-  row.text_bytes ??= content.length;
-  row.content_hash ??= base36(content);
+  return { ...heading, title: heading.title?.replaceAll('_', ' ') };
 }
 
 /**
@@ -87,6 +51,7 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
 
   constructor(
     private readonly options: XmlOptions,
+    private readonly fileName: string,
     /** The page in hand: null outside any, and undefined while it is unknown. */
     public context?: Context,
   ) {}
@@ -108,10 +73,12 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
         if (isTag(bytes, start, PAGE)) return void this.openPage(bytes, start, end);
         if (!isTag(bytes, start, REVISION)) return void this.passOver(bytes, start, end);
         const row: Revision = { ...this.context, is_minor: false, comment: '' };
-        rest = this.readRevision(bytes, start, end, row);
+        rest = readRevision(bytes, this.values, start, end, row);
+        // This check is last, so that any other fault has the same reason whether or not the unit knew its page.
+        if (this.context === null) throw new BadRecord('the revision is in no page, or in a damaged one');
         return row;
       } finally {
-        this.readClosingTags(bytes, rest, end);
+        this.readOuterTags(bytes, rest, end);
       }
     };
   }
@@ -133,72 +100,46 @@ export class MediaWikiReader implements RecordReader<RevisionColumns> {
 
   /** The site's information and unknown elements are no records, but the remains of a page or a revision count. */
   private passOver(bytes: Buffer, start: number, end: number): void {
-    if (isTag(bytes, start, TITLE)) this.context = null;
+    const page = this.context;
+    const isHeading = isTag(bytes, start, TITLE);
+    if (isHeading) this.context = null;
     for (let at = start; at >= 0 && at < end; at = nextMarkup(bytes, at))
       if (isTag(bytes, at, REVISION_END)) throw new BadRecord('the revision has lost its start');
+    if (!isHeading) return;
+
+    // Old WikiTeam dumps repeat the heading before each batch of a page's revisions. Another page's means a lost edge.
+    const opening = Buffer.concat([PAGE_START, bytes.subarray(start, end)]);
+    const { title, id } = headingOf(opening, new XmlText().of(opening), 0, opening.length);
+    if (page === undefined) throw new NeedsContext();
+    if (id ? Number(id) === page?.page_id : title === page?.title) this.context = page;
   }
 
-  private readClosingTags(bytes: Buffer, from: number, end: number): void {
+  /** Notes where a page or an export ends, and checks that an export which follows is of the same wiki. */
+  private readOuterTags(bytes: Buffer, from: number, end: number): void {
     this.isClosed = false;
     for (let at = bytes.indexOf(LT, from); at >= 0 && at < end; at = nextMarkup(bytes, at)) {
       if (isTag(bytes, at, PAGE_END)) this.context = null;
-      if (isTag(bytes, at, ROOT_END)) this.isClosed = true;
+      else if (isTag(bytes, at, ROOT_END)) this.isClosed = true;
+      else if (isTag(bytes, at, SITE_INFO))
+        refuseSecondWiki(this.fileName, this.options.site, siteOf(bytes.subarray(at, end)).facts);
     }
   }
 
   private openPage(bytes: Buffer, start: number, end: number): void {
     this.context = null;
-    const found: Record<string, string | undefined> = {};
-    readChildren(bytes, start, end, (child) => {
-      if (['title', 'ns', 'id'].includes(child.name)) found[child.name] ??= textOf(this.values, child);
-    });
-    const { title, ns, id } = found;
+    const { title, ns, id, redirect } = headingOf(bytes, this.values, start, end);
     if (!title || !id) throw new BadRecord('the page has no title or no id');
     if (ns !== undefined && !/^\s*-?\d{1,9}\s*$/.test(ns))
       throw new BadRecord(`the namespace is ${quoted(ns)}, not a number`);
+    const { namespaces, hasRedirectsWithoutNs } = this.options;
     const prefix = title.slice(0, Math.max(0, title.indexOf(':')));
-    const byPrefix = Object.hasOwn(this.options.namespaces, prefix) ? this.options.namespaces[prefix]! : 0;
+    const byPrefix = Object.hasOwn(namespaces, prefix) ? namespaces[prefix]! : 0;
+    const isRedirect = redirect !== undefined;
     this.context = {
       page_id: readPageId(Buffer.from(id), 0, Buffer.byteLength(id)),
-      title: title.replaceAll('_', ' '),
+      title,
       namespace: ns === undefined ? byPrefix : Number(ns),
+      ...((isRedirect || ns !== undefined || hasRedirectsWithoutNs) && { is_redirect: isRedirect }),
     };
-  }
-
-  /** Fills `row`, and returns the offset after the revision. */
-  private readRevision(bytes: Buffer, start: number, end: number, row: Revision): number {
-    const { values } = this;
-    let text: Element | undefined;
-    const after = readChildren(bytes, start, end, (child) => {
-      switch (child.name) {
-        case 'id':
-          if (row.rev_id !== undefined) throw new BadRecord('two revisions run into each other');
-          return void (row.rev_id = numberOf(values, child, readRevisionId));
-        case 'parentid':
-          if (child.end === child.start) return;
-          return void (row.parent_id = numberOf(values, child, readParentId));
-        case 'timestamp':
-          return void (row.timestamp = numberOf(values, child, readTimestamp));
-        case 'contributor':
-          return readEditor(bytes, values, child, row);
-        case 'minor':
-          return void (row.is_minor = true);
-        case 'comment':
-          return void (row.comment =
-            attributesOf(bytes, child).deleted === undefined ? textOf(values, child) : null);
-        case 'sha1':
-          return void (row.content_hash = textOf(values, child).trim());
-        case 'text':
-          return void (text ??= child);
-      }
-    });
-    if (after < 0) throw new BadRecord('the revision is cut: it has no </revision>');
-    if (row.rev_id === undefined || row.timestamp === undefined)
-      throw new BadRecord('the revision has no id or no timestamp');
-    if (text) readContent(bytes, values, text, row);
-    row.content_hash ||= null;
-    // Last, so that any other fault has the same reason whether or not the unit knew its page.
-    if (this.context === null) throw new BadRecord('the revision is in no page, or in a damaged one');
-    return after;
   }
 }

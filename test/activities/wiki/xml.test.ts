@@ -73,6 +73,7 @@ describe('wikiParse on MediaWiki XML', () => {
         is_minor: true,
         text_bytes: 3,
         content_hash: ABC,
+        ...(version >= 4 && { is_redirect: true }),
       });
     });
   }
@@ -89,6 +90,11 @@ describe('wikiParse on MediaWiki XML', () => {
       ['<text id="5" />', null, null],
       ['<text deleted="deleted" bytes="-1" /><sha1 />', null, null],
       ['<text deleted="deleted" bytes="9" /><sha1>given</sha1>', null, 9],
+      ['<text bytes="-1" /><sha1 />', null, null],
+      ['<text bytes="-1">abc</text>', ABC, 3],
+      ['<text bytes="3" /><sha1>a9993e364706816aba3e25717850c26c9cd0d89d</sha1>', ABC, 3],
+      ['<text bytes="3" sha1="A9993E364706816ABA3E25717850C26C9CD0D89D" />', ABC, 3],
+      [`<sha1>${'24'.padStart(40, '0')}</sha1>`, '10'.padStart(31, '0'), null],
       ['', null, null],
       [
         '<text bytes="3" sha1="main" /><content><role>b</role><text bytes="9" sha1="b" /></content><sha1>all</sha1>',
@@ -107,7 +113,14 @@ describe('wikiParse on MediaWiki XML', () => {
         ['<ip>Conversion script</ip><id>0</id>', 'Conversion script', null, true, false],
         ['<username>~2025-12345-67</username><id>8</id>', '~2025-12345-67', 8, false, true],
         ['<username>imported&gt;A</username><id>0</id>', 'imported>A', 0, false, false],
-        ['<username>192.0.2.1</username><id />', '192.0.2.1', null, false, false],
+        ['<username>192.0.2.1</username><id>9</id>', '192.0.2.1', 9, false, false],
+        ['<username>192.0.2.1</username><id />', '192.0.2.1', null, true, false],
+        ['<id>0</id><username>192.0.2.xxx</username>', '192.0.2.xxx', null, true, false],
+        ['<username>2001:db8::5</username><id>0</id>', '2001:db8::5', null, true, false],
+        ['<username>192.0.2.1</username><id>-1</id>', '192.0.2.1', null, true, false],
+        ['<username>Cafe:1.2</username><id>0</id>', 'Cafe:1.2', 0, false, false],
+        ['<username>Lost</username><id> -1 </id>', 'Lost', null, false, false],
+        ['<username /><id>0</id>', null, null, null, null],
       ]
         .map(([xml, ...values]) => [`<contributor>${xml}</contributor>`, ...values])
         .concat([['<contributor deleted="deleted" />', null, null, null, null]]),
@@ -118,6 +131,13 @@ describe('wikiParse on MediaWiki XML', () => {
       ['<comment deleted="deleted" />', 1, 0, null, 7, null],
       ['<parentid />', 1, 1, null, 7, ''],
       ['<new><id>9</id><comment>no</comment><contributor><id>9</id></contributor></new>', 1, 2, null, 7, ''],
+    ]));
+
+  it('stores no parent for the ids that stand for none', () =>
+    assertReads('more', 'parent_id', [
+      ['<parentid>-1</parentid>', null],
+      ['<parentid>0</parentid>', null],
+      ['<parentid> 12 </parentid>', 12],
     ]));
 
   it("keeps a page's own id and title among unknown elements", async () => {
