@@ -10,7 +10,7 @@ import { countsOf, pidsOf, receiptsOf } from './support.js';
 const POSTS = 16_000;
 const COUNTS = { read: POSTS, written: POSTS, duplicates: 0, rejected: 0 };
 
-describe('loading dumps with the built command', () => {
+describe('loading dumps with the built command @slow', () => {
   const cli = useCli();
   const argsFor = (workflow, input, lake) => [
     workflow,

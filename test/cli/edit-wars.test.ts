@@ -4,7 +4,7 @@ import { parse } from 'csv-parse/sync';
 import { crowd, dump, script } from '../activities/wiki/wars/support.js';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
 
-describe('wikiEditWars', () => {
+describe('wikiEditWars @slow', () => {
   const cli = useCli();
   let loaded;
 

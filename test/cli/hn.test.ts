@@ -13,7 +13,7 @@ import { at, idsOf, itemsAt, reply } from '../support/hn.js';
 const [FROM, TO] = [at('2021-03-01T00:00'), at('2021-03-31T23:59:59')];
 const RANGE = ['--min-created-at-i', '2021-03-01', '--max-created-at-i', '2021-03-31'];
 
-describe('Hacker News from the command line', () => {
+describe('Hacker News from the command line @slow', () => {
   const cli = useCli();
   const servers = [];
   const standIn = async (options) => servers[servers.push(await startHnStandIn(options)) - 1];

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
 import { HN_ITEMS, receiptsOf, startHeldApi, startUntilMidRun } from './support.js';
 
-describe('Ctrl-C', () => {
+describe('Ctrl-C @slow', () => {
   const cli = useCli();
   let api;
   before(async () => (api = await startHeldApi()));

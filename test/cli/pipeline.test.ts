@@ -76,7 +76,7 @@ describe('pipeline', () => {
     });
   });
 
-  describe('--config', () => {
+  describe('--config @slow', () => {
     let api, result;
     function run(lake, config) {
       writeFileSync(cli.path('job', 'config.json'), JSON.stringify(config));

@@ -84,7 +84,7 @@ export function itReadsEveryTable(sampleLake) {
 
     it('has the documented types in DuckDB', () => assertAsDocumented('duckdb', byDuckDb));
 
-    it('has them in pyarrow, with as many rows and nulls', () => {
+    it('has them in pyarrow, with as many rows and nulls @slow', () => {
       if (!process.env.THREADMILL_PYTHON && spawnSync(PYTHON, ['-c', 'import pyarrow']).status !== 0)
         skipForLackOf('pyarrow, in python3 or THREADMILL_PYTHON');
       const script = join(import.meta.dirname, 'read-tables.py');

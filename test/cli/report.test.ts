@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
 import { snapText } from './support.js';
 
-describe('start-workflow report', () => {
+describe('start-workflow report @slow', () => {
   const cli = useCli();
   const read = (...path) => readFileSync(cli.path(...path), 'utf8');
 

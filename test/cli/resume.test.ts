@@ -74,7 +74,9 @@ describe('resuming after kill -9', () => {
       });
 
       for (const losesDatabase of [false, true]) {
-        it(`gives a clean run's rows and counts ${losesDatabase ? 'without' : 'with'} Temporal's database`, async () => {
+        // One case stays in `npm test`, which would otherwise never kill a run.
+        const tag = name === 'hnBackfill' && !losesDatabase ? '' : ' @slow';
+        it(`gives a clean run's rows and counts ${losesDatabase ? 'without' : 'with'} Temporal's database${tag}`, async () => {
           const lake = cli.path(`${name}-${losesDatabase}`);
           const finished = await killMidRun(args, lake);
           assert.ok(finished.length < clean.units.total, 'the kill came after the last unit');
@@ -98,7 +100,7 @@ describe('resuming after kill -9', () => {
     });
   }
 
-  it('reads an input again that changed after the kill, and keeps no row of the old one', async () => {
+  it('reads an input again that changed after the kill, and keeps no row of the old one @slow', async () => {
     const [lake, args] = [cli.path('changed'), ['soEtl', '--input', 'changing.csv']];
     writeFileSync(cli.path('changing.csv'), postsCsv(20_000));
     await killMidRun(args, lake);

@@ -5,7 +5,7 @@ import { connectTo } from '../../cli/session.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { closedAddress, HN_ITEMS, postsCsv, startHeldApi, startUntilMidRun } from './support.js';
 
-describe('operating a lake', () => {
+describe('operating a lake @slow', () => {
   const cli = useCli();
   const on = (lake) => ['--data-path', cli.path(lake)];
   const status = async (lake) => jsonOf(await cli.threadmill('status', '--json', ...on(lake)));

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
 import { compress, postsCsv } from './support.js';
 
-describe('verify on the command line', () => {
+describe('verify on the command line @slow', () => {
   const cli = useCli();
   const lake = ['--data-path', 'my lake'];
   const PARTITION = 'so/posts/beer/0000000000-0000499999.parquet';

@@ -10,7 +10,7 @@ import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { assertFails, jsonOf, until, useCli } from '../support/cli.js';
 import { startServer } from './support.js';
 
-describe("a user's own cluster", () => {
+describe("a user's own cluster @slow", () => {
   const cli = useCli();
   let server, api, flags;
   before(async () => {

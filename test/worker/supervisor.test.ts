@@ -6,7 +6,7 @@ import { closeRun, openRun } from '../../activities/lake/runs.js';
 import { HN_ITEMS, pidsOf, postsCsv, startHeldApi, startUntilMidRun } from '../cli/support.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 
-describe("a lake's supervisor and server", () => {
+describe("a lake's supervisor and server @slow", () => {
   const cli = useCli();
   let api;
   before(async () => {

@@ -115,7 +115,7 @@ describe('the shared loop', () => {
     return most;
   }
 
-  it('runs each unit of a long plan once, a bounded number at a time, in short histories', async () => {
+  it('runs each unit of a long plan once, a bounded number at a time, in short histories @slow', async () => {
     const total = 850;
     const [ran, early] = [[], []];
     let [plans, rounds] = [0, 0];

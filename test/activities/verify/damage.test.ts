@@ -28,7 +28,7 @@ import {
 const START = at('2020-01-01T00:00:00');
 const MERGED = ['so/posts', 'so/users', 'wiki/revisions', 'hn/items', 'hn/users'];
 
-describe('verify on a damaged lake', () => {
+describe('verify on a damaged lake @slow', () => {
   const temp = useTemp();
   useOwnState(temp);
   let server, fresh, content, lake, loadPosts;
