@@ -26,6 +26,7 @@ const PACKINGS: Record<string, Packing | '7z'> = {
   '5d0000': 'lzma',
 };
 const OTHER_PACKINGS: Record<string, string> = { '28b52ffd': 'zstd', '504b0304': 'zip or Excel' };
+const LFS_POINTER = 'version https://git-lfs.';
 
 export function stampOf(path: string): FileStamp | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -72,8 +73,14 @@ export function sliceOf(file: ByteFile, { start, end }: ByteRange): ByteFile {
 
 /** Chooses by content, since names lie. */
 export function packingOf(file: ByteFile): Packing | '7z' {
-  const head = bytesAt(file, 0, 16);
+  const head = bytesAt(file, 0, 32);
   if (isBzip2(head)) return 'bzip2';
+  if (head.includes(LFS_POINTER))
+    throw new WrongFormat(
+      file.path,
+      'it is a Git LFS pointer, not the file that it stands for',
+      'Install Git LFS and run git lfs pull in the clone, or download the file itself.',
+    );
   const byMagic = <T>(table: Record<string, T>): T | undefined =>
     Object.entries(table).find(([magic]) => head.toString('hex').startsWith(magic))?.[1];
   const other = byMagic(OTHER_PACKINGS);
