@@ -2,32 +2,39 @@ import type { RecordReader } from '../ingest/source.js';
 import { utf8Records } from '../io/bytes.js';
 import { CsvSplitter } from '../io/csv.js';
 import { BadRecord } from '../io/errors.js';
-import type { Row } from '../lake/table.js';
-import type { CsvLayout } from './csv-layout.js';
-import { columnNamed, postMaker } from './row.js';
-import type { PostColumns } from './table.js';
-
-const BROKEN_QUOTE = 'a quoted field is cut, or holds a quote that is not doubled';
-const SPACED_QUOTE = 'a space stands before a quoted field: save the file with none after its separators';
+import type { Columns, Row } from '../lake/table.js';
+import { CSV_FIELDS } from './csv-header.js';
+import { shapeOf, type CsvLayout } from './csv-layout.js';
+import { rowMaker } from './csv-row.js';
 
 const isEmpty = (field: string): boolean => field.trim() === '';
-const unspaced = (field: string): string => field.replace(/^ /, '');
 
-export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColumns> {
+function brokenQuote({ escape }: CsvLayout, record: Buffer): string {
+  if (escape) return 'a quoted field is cut, or holds a quote with no backslash before it';
+  const cause = record.includes('\\"')
+    ? ': this record has \\", but the file was read as one that has ""'
+    : '';
+  return `a quoted field is cut, or holds a quote that is not doubled${cause}`;
+}
+
+/** Reads the posts or users of a CSV file. */
+export class CsvReader extends CsvSplitter implements RecordReader<Columns> {
   constructor(private readonly layout: CsvLayout) {
-    super({ delimiter: layout.delimiter, columns: layout.columns.length });
+    super(shapeOf(layout));
   }
 
-  parse(bytes: Buffer, bounds: number[]): (i: number) => Row<PostColumns> | undefined {
-    const { columns, dateOrder, isSpaced } = this.layout;
+  parse(bytes: Buffer, bounds: number[]): (i: number) => Row<Columns> | undefined {
+    const { format, columns, isSpaced } = this.layout;
     const records = this.fieldsOf(bytes, bounds);
-    const toPost = postMaker(columns);
+    const toRow = rowMaker(this.layout);
     const isUtf8 = utf8Records(bytes, bounds);
     const isHeader = (fields: string[]): boolean =>
-      columns.every((column, i) => !column || columnNamed(fields[i] ?? '') === column);
+      columns.every(
+        (column, i) => !column || CSV_FIELDS[format].fieldNamed(fields[i] ?? '')?.column === column,
+      );
     return (i) => {
       const fields = records[i];
-      if (!fields) throw new BadRecord(isSpaced ? SPACED_QUOTE : BROKEN_QUOTE);
+      if (!fields) throw new BadRecord(brokenQuote(this.layout, bytes.subarray(bounds[i], bounds[i + 1])));
       // Spreadsheets leave empty rows, and exports joined end to end repeat the header.
       if (fields.every(isEmpty) || isHeader(fields)) return undefined;
       if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {
@@ -36,7 +43,11 @@ export class PostsCsvReader extends CsvSplitter implements RecordReader<PostColu
       if (!isUtf8(i)) {
         throw new BadRecord('the text is not UTF-8: save the file as "CSV UTF-8"');
       }
-      return toPost(isSpaced ? fields.map(unspaced) : fields, dateOrder);
+      let quotes: boolean[] | undefined;
+      const isQuoted = (field: number): boolean => (quotes ??= this.quotedIn(bytes, bounds[i]!))[field]!;
+      const unspaced = (text: string, field: number): string =>
+        isQuoted(field) ? text : text.replace(/^ /, '');
+      return toRow(isSpaced ? fields.map(unspaced) : fields, isQuoted);
     };
   }
 }

@@ -24,7 +24,9 @@ export function orderOf(text: string): DateOrder | 'ambiguous' | undefined {
 
 /** True for a spelling that is never ambiguous. 01/01/2024 is not one: the next day's date is. */
 export const needsNoOrder = (text: string): boolean =>
-  YEAR_FIRST.test(text) || /[a-z]/i.test(YEAR_LAST.exec(text)?.slice(1, 3).join('') ?? '');
+  YEAR_FIRST.test(text) ||
+  /^\d{5}/.test(text) ||
+  /[a-z]/i.test(YEAR_LAST.exec(text)?.slice(1, 3).join('') ?? '');
 
 function monthNumber(text: string): number {
   const at = MONTHS.indexOf(text.slice(0, 3).toLowerCase());
@@ -74,4 +76,36 @@ export function parseDate(text: string, order: DateOrder | undefined): number {
     if (ms !== undefined) return ms + Number(fraction.slice(0, 3).padEnd(3, '0')) - zone;
   }
   throw new BadRecord(`${quoted(text)} is not a date`);
+}
+
+const DAY_MS = 86_400_000;
+/** Spreadsheets count days from 30 December 1899, which makes 1 January 1970 this day. */
+const SERIAL_OF_1970 = 25_569;
+/** Between these, each unit gives numbers of its own size, so a number shows its unit. */
+const [EARLIEST, LATEST] = [Date.UTC(2000, 0), Date.UTC(2100, 0)];
+
+/** Reads a spreadsheet's serial day, `20140513`, or seconds, milli-, micro- or nanoseconds since 1970. */
+export function timeOfNumber(text: string): number {
+  const [whole = '', decimals = ''] = text.split(/[.,]/);
+  const compact = /^(20\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?$/.exec(text);
+  if (compact) {
+    const [, year, month, day, hour = 0, minute = 0, second = 0] = compact;
+    const ms = utcMs(Number(year), Number(month), Number(day), Number(hour), Number(minute), Number(second));
+    if (ms !== undefined) return ms;
+  }
+  // With fewer than eight decimals a serial day cannot hold milliseconds, and 16:53:20 would read as 16:53:19.997.
+  const step = decimals.length < 8 ? 1000 : 1;
+  const ofSerial = Math.round(((Number(`${whole}.${decimals}`) - SERIAL_OF_1970) * DAY_MS) / step) * step;
+  // Digits are cut as text, since a double does not hold all those of nanoseconds.
+  const ofEpoch = [
+    whole + decimals.padEnd(3, '0').slice(0, 3),
+    whole,
+    whole.slice(0, -3),
+    whole.slice(0, -6),
+  ];
+  const ms = [ofSerial, ...ofEpoch.map(Number)].find((each) => each >= EARLIEST && each < LATEST);
+  if (ms !== undefined) return ms;
+  throw new BadRecord(
+    `${quoted(text)} is not a date from 2000 to 2099, as a serial day or as time since 1970`,
+  );
 }

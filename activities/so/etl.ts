@@ -6,7 +6,7 @@ import { rootOf } from '../io/xml.js';
 import { scan } from '../lake/sql.js';
 import { filesOf, type Row } from '../lake/table.js';
 import { csvLayoutOf, type CsvLayout } from './csv-layout.js';
-import { PostsCsvReader } from './csv.js';
+import { CsvReader } from './csv.js';
 import type { DateOrder } from './dates.js';
 import { FieldNames, postFields } from './row.js';
 import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, usersTable, type PostColumns } from './table.js';
@@ -45,18 +45,19 @@ function refuseFabricated({ id }: Row<PostColumns>): void {
     throw new BadRecord('it is a fabricated post that Stack Exchange planted in the dump');
 }
 
-const csv: Format<Layout & CsvLayout, PostColumns> = {
-  table: postsTable,
-  version: 1,
+const csvOf = (table: Format['table']): Format<Layout & CsvLayout> => ({
+  table,
+  version: 2,
   unitBytes: UNIT_BYTES,
-  reader: (layout) => new PostsCsvReader(layout),
-};
+  reader: (layout) => new CsvReader(layout),
+});
 
 export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
   table: postsTable,
   advice: ADVICE,
   formats: {
-    csv,
+    csv: csvOf(postsTable),
+    usersCsv: csvOf(usersTable),
     posts: {
       table: postsTable,
       version: 1,
@@ -88,7 +89,7 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
     // The title above a CSV header may look like a tag too.
     if (root && /<row\s|<\?xml/.test((await file.head(1 << 16)).toString()))
       throw new OtherContent(file.name, `it holds ${root}, not posts or users`, ADVICE);
-    return { format: 'csv', collection, ...(await csvLayoutOf(file, dateOrder, ADVICE)) };
+    return { collection, ...(await csvLayoutOf(file, { site, dateOrder }, ADVICE)) };
   },
 
   async summarize(lake, sites) {

@@ -1,13 +1,11 @@
 import { BadRecord, quoted } from '../io/errors.js';
-import type { Columns, Row } from '../lake/table.js';
-import { parseDate, type DateOrder } from './dates.js';
-import { postsTable, type PostColumns } from './table.js';
-
-export type PostColumn = keyof PostColumns;
+import type { Columns } from '../lake/table.js';
+import { parseDate } from './dates.js';
+import { postsTable } from './table.js';
 
 const simplified = (name: string): string => name.toLowerCase().replace(/[^a-z]/g, '');
 
-const PLAIN_INTEGER = /^\d{1,15}$/;
+export const PLAIN_INTEGER = /^\d{1,15}$/;
 
 /** Spreadsheets group thousands, and pandas writes `5.0` in a column that has gaps. */
 const DRESSED_INTEGER =
@@ -16,12 +14,12 @@ const DRESSED_INTEGER =
 const NULL_WORDS = /^(null|nan?|n\/a|none|\\n)$/i;
 
 /** R writes 100000 as `1e+05`, which is exact. A spreadsheet's `1.12E+07` has lost digits, unless it shows them all. */
-function isExactPower(text: string): boolean {
+export function isExactPower(text: string): boolean {
   const [, decimals = '', e, power] = /^-?\d(?:\.(\d+))?(e)\+?(\d\d?)$/i.exec(text) ?? [];
   return (e === 'e' || decimals.length >= Number(power)) && Number.isSafeInteger(Number(text));
 }
 
-function parseInteger(text: string): number {
+export function parseInteger(text: string): number {
   const digits = DRESSED_INTEGER.exec(text.replace('\u2212', '-'))?.[1];
   if (digits === undefined && isExactPower(text)) return Number(text);
   if (digits === undefined) throw new BadRecord(`${quoted(text)} is not a whole number`);
@@ -31,17 +29,13 @@ function parseInteger(text: string): number {
 /** Tags come as `<a><b>`, `|a|b|` or `a|b`. None holds a space. */
 const parseTags = (text: string): string => text.replace(/[<>|\s]+/g, ' ').trim();
 
-function parseValue(
-  type: Columns[string],
-  raw: string,
-  order: DateOrder | undefined,
-): string | number | null {
+function parseValue(type: Columns[string], raw: string): string | number | null {
   if (type === 'text') return raw;
   if (type === 'words') return parseTags(raw) || null;
   if (type === 'integer' && PLAIN_INTEGER.test(raw)) return +raw;
   const text = raw.trim();
   if (text === '' || NULL_WORDS.test(text)) return null;
-  return type === 'time' ? parseDate(text, order) : parseInteger(text);
+  return type === 'time' ? parseDate(text, undefined) : parseInteger(text);
 }
 
 export interface Field<Column = string> {
@@ -49,14 +43,10 @@ export interface Field<Column = string> {
   type: Columns[string];
 }
 
-/** A field's value from its text, as both CSV and XML give it. Undefined for none. */
-export function valueOf(
-  { column, type }: Field,
-  text: string,
-  order?: DateOrder,
-): string | number | null | undefined {
+/** A field's value from its text in a dump. Undefined for none. */
+export function valueOf({ column, type }: Field, text: string): string | number | null | undefined {
   try {
-    return text ? parseValue(type, text, order) : undefined;
+    return text ? parseValue(type, text) : undefined;
   } catch (error) {
     throw error instanceof BadRecord ? new BadRecord(`${column}: ${error.message}`) : error;
   }
@@ -86,23 +76,3 @@ export class FieldNames<C extends Columns> {
 }
 
 export const postFields = new FieldNames(postsTable.columns);
-
-export const columnNamed = (name: string): PostColumn | undefined => postFields.fieldNamed(name)?.column;
-
-/** Gives what makes a post of its fields, `columns` saying which is which. */
-export function postMaker(
-  columns: (PostColumn | null)[],
-): (texts: string[], order?: DateOrder) => Row<PostColumns> {
-  const fields = columns.map((column) => column && postFields.fieldNamed(column));
-  // V8 turns an object that gets this many names one by one into a slow dictionary, but not a copy of a whole one.
-  const blank = Object.fromEntries(columns.flatMap((column) => (column ? [[column, undefined]] : [])));
-  return (texts, order) => {
-    const post: Record<string, unknown> = { ...blank };
-    for (let i = 0; i < fields.length; i++) {
-      const field = fields[i];
-      if (field && texts[i]) post[field.column] = valueOf(field, texts[i]!, order);
-    }
-    if (typeof post.id !== 'number' || post.id < 0) throw new BadRecord('the post has no id');
-    return post;
-  };
-}

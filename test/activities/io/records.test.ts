@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { CsvSplitter } from '../../../activities/io/csv.js';
 import { codecs } from '../../../activities/io/file.js';
 import { firstJoint, joinUnit, MAX_RECORD_BYTES, readRecords } from '../../../activities/io/records.js';
-import { PostsCsvReader } from '../../../activities/so/csv.js';
+import { CsvReader } from '../../../activities/so/csv.js';
 import { SnapReader } from '../../../activities/wiki/snap.js';
 import { CSV_DOCUMENTS, inStreams, SNAP_DOCUMENTS, userError } from '../ingest/support.js';
 import { compress, fileOf, history } from './bzip2/support.js';
@@ -15,7 +15,12 @@ const soup = (...pieces) =>
 
 const FORMATS = {
   CSV: {
-    reader: new PostsCsvReader({ headerBytes: 15, delimiter: ',', columns: ['id', 'body', 'score'] }),
+    reader: new CsvReader({
+      format: 'csv',
+      headerBytes: 15,
+      delimiter: ',',
+      columns: ['id', 'body', 'score'],
+    }),
     headerBytes: 15,
     documents: CSV_DOCUMENTS,
     garbage: soup('"', '""', ',', '\n', '\r', '1', 'é', '\0', '\n1,a,2\n', '"1","a","2"'),

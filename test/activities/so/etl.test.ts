@@ -36,7 +36,7 @@ describe('soEtl', () => {
   }
 
   for (const [table, header] of Object.entries({
-    Users: 'Id,Reputation,CreationDate,DisplayName,LastAccessDate,Views',
+    'Badges joined with Users': 'Id,UserId,Name,DisplayName,Reputation',
     Comments: 'Id,PostId,Score,Text,CreationDate,UserId,ContentLicense',
     'a query on Comments': 'Id,Score,Text,UserId',
     Votes: 'Id,PostId,VoteTypeId,UserId,CreationDate',

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
 import { BadRecord } from '../../../activities/io/errors.js';
-import { postMaker } from '../../../activities/so/row.js';
+import { rowMaker } from '../../../activities/so/csv-row.js';
 
-const valueOf = (column, text, order?) => postMaker(['id', column])(['1', text], order)[column];
+const valueOf = (column, text, dateOrder?) =>
+  rowMaker({ format: 'csv', headerBytes: 0, delimiter: ',', columns: ['id', column], dateOrder })(
+    ['1', text],
+    () => false,
+  )[column];
 
 describe("a post's values", () => {
   for (const [column, expected, spellings] of [

@@ -1,0 +1,48 @@
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { BadRecord } from '../../../activities/io/errors.js';
+import { codecs } from '../../../activities/io/file.js';
+import { firstJoint, joinUnit, readRecords } from '../../../activities/io/records.js';
+import { csvLayoutOf } from '../../../activities/so/csv-layout.js';
+import { CsvReader } from '../../../activities/so/csv.js';
+import { fileOf } from '../io/bzip2/support.js';
+
+/** A plain or gzipped file's layout, rows and rejects, read in units as a load would but with no lake. */
+export async function readCsv(path, { unitBytes = Infinity, ...options } = {}) {
+  const packed = readFileSync(path);
+  const text = packed[0] === 0x1f ? gunzipSync(packed) : packed;
+  const head = async (length) => text.subarray(0, length);
+  const layout = await csvLayoutOf({ path, name: path, head }, options, '');
+  const reader = new CsvReader(layout);
+  const found = [];
+  let joint = firstJoint(layout.headerBytes);
+
+  for (let start = 0; start < text.length; start += unitBytes) {
+    const range = { start, end: Math.min(text.length, start + unitBytes) };
+    const attempt = (from?) => {
+      const records = [];
+      const where = { file: fileOf(text), codec: codecs.plain, range };
+      const edges = readRecords(where, reader, from, (bytes, bounds) => {
+        const rowAt = reader.parse(bytes, bounds);
+        for (let i = 0; i + 1 < bounds.length; i++) {
+          try {
+            records.push({ row: rowAt(i) });
+          } catch (error) {
+            if (!(error instanceof BadRecord)) throw error;
+            records.push({ reason: error.message, record: bytes.toString('utf8', bounds[i], bounds[i + 1]) });
+          }
+        }
+      });
+      const next = joinUnit(path, codecs.plain, range, joint, edges);
+      return next && { next, records };
+    };
+    const { next, records } = (start > 0 && attempt()) || attempt(joint);
+    found.push(...records);
+    joint = next;
+  }
+  return {
+    layout,
+    rows: found.flatMap(({ row }) => row ?? []),
+    rejects: found.filter(({ reason }) => reason),
+  };
+}
