@@ -44,8 +44,19 @@ export const wars: Benchmark = async ({ seed, scale, rounds }) => {
       ours: ({ args }) => analyse(args[0]!, 'wikiEditWars'),
       peers: [peer],
       tables: [
-        { folders: 'wiki/article_days/**', name: 'article_days', key: 'page_id, day' },
-        { folders: 'wiki/reverts/**', name: 'reverts', key: 'page_id, rev_id' },
+        {
+          folders: 'wiki/article_days/**',
+          name: 'article_days',
+          key: 'page_id, day',
+          columns: 'wiki, page_id, day, title, edits, editors',
+        },
+        {
+          folders: 'wiki/reverts/**',
+          name: 'reverts',
+          key: 'page_id, rev_id',
+          columns: `wiki, page_id, rev_id, "timestamp", reverted_to_id, reverted_ids, reverter, reverter_is_anonymous,
+            reverted, reverted_is_anonymous, is_self_revert, reverts_estimated`,
+        },
         {
           folders: '_analyses/**/articles',
           name: 'articles',

@@ -40,7 +40,13 @@ export interface Analysis<Input, Options, Shared, Result> {
   version: number;
   scope(lake: Lake, input: Input): Scope<Options>;
   /** Finds, as plain JSON, what every unit must know about the whole. `bytes` is the collection's size on disk. */
-  prepare(job: { sql: Sql; rows: string; options: Options; bytes: number }): Promise<Shared>;
+  prepare(job: {
+    sql: Sql;
+    folder: AnalysisFolder;
+    rows: string;
+    options: Options;
+    bytes: number;
+  }): Promise<Shared>;
   phases: Phase<Options, Shared>[];
   /** The result passes through Temporal, so it must stay small. Rows go into result tables. */
   answer(job: AnalysisJob<Options, Shared>): Promise<Result>;

@@ -130,7 +130,7 @@ export function analysisStage<Input, Options, Shared, Result>(
 
       const prepared = folder.note<{ shared: Shared }>('prepared') ?? {
         shared: await lake.sql(
-          (sql) => analysis.prepare({ sql, rows: rowsOf(files), options, bytes: sizeOf(files) }),
+          (sql) => analysis.prepare({ sql, folder, rows: rowsOf(files), options, bytes: sizeOf(files) }),
           signal,
         ),
       };

@@ -1,5 +1,5 @@
 import * as Plot from '@observablehq/plot';
-import { editorOf, isCounted } from '../../wiki/wars/editors.js';
+import { editorOf, editsOf } from '../../wiki/wars/editors.js';
 import { poissonQuantile } from '../../wiki/wars/poisson.js';
 import { bars } from '../bars.js';
 import { chart, table, unbroken } from '../figure.js';
@@ -93,12 +93,21 @@ async function daysChart({ sql }: SectionJob, wars: Wars, pageId: number, articl
 }
 
 async function revertsChart({ sql, mask }: SectionJob, wars: Wars, pageId: number): Promise<Html> {
-  const pairs = await sql.all<{ one: string; other: string; reverts: number; is_mutual: boolean }>(`
-    SELECT ${editorOf('reverter')} AS one, ${editorOf('reverted')} AS other, count(*) AS reverts,
+  const pairs = await sql.all<{
+    reverter: string;
+    reverter_is_anonymous: boolean;
+    reverted: string;
+    reverted_is_anonymous: boolean;
+    reverts: number;
+    is_mutual: boolean;
+  }>(`
+    SELECT reverter, reverter_is_anonymous, reverted, reverted_is_anonymous, count(*) AS reverts,
       count(*) OVER (PARTITION BY least(one, other), greatest(one, other)) = 2 AS is_mutual
-    FROM ${wars.folder.table('reverts')} WHERE page_id = ${pageId} AND one <> other
-    GROUP BY one, other ORDER BY reverts DESC, is_mutual DESC, min("timestamp"), min(rev_id) LIMIT ${MOST.pairs}`);
-  const nameOf = (editor: string): string => mask.editor(editor.slice(1), editor.startsWith('a'));
+    FROM (
+      SELECT *, ${editorOf('reverter')} AS one, ${editorOf('reverted')} AS other
+      FROM ${wars.folder.table('reverts')} WHERE page_id = ${pageId} AND one <> other)
+    GROUP BY one, other, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous
+    ORDER BY reverts DESC, is_mutual DESC, min("timestamp"), min(rev_id) LIMIT ${MOST.pairs}`);
   const keys = [
     { label: 'each reverted the other', fill: colour('red') },
     { label: 'one way', fill: colour('blue') },
@@ -110,7 +119,12 @@ async function revertsChart({ sql, mask }: SectionJob, wars: Wars, pageId: numbe
       'The most frequent pairs in the period covered. A revert restores an earlier text; self-reverts are left out.',
     rows: withEstimate(
       wars,
-      pairs.map(({ one, other, ...pair }) => ({ reverter: nameOf(one), reverted: nameOf(other), ...pair })),
+      pairs.map((pair) => ({
+        reverter: mask.editor(pair.reverter, pair.reverter_is_anonymous),
+        reverted: mask.editor(pair.reverted, pair.reverted_is_anonymous),
+        reverts: pair.reverts,
+        is_mutual: pair.is_mutual,
+      })),
     ),
     draw: (rows, width) =>
       bars(
@@ -140,7 +154,9 @@ async function commentsTable(
     total: number;
   }>(`
     SELECT "timestamp" AS time, user_name AS editor, is_anonymous, reverted_to_id IS NOT NULL AS is_revert, comment, count(*) OVER () AS total
-    FROM (FROM ${rows} WHERE page_id = ${pageId} AND "timestamp"::DATE = '${article.busiest_day}' AND ${isCounted(wars.options)})
+    FROM (
+      FROM ${editsOf(rows, wars.folder, wars.options)}
+      WHERE page_id = ${pageId} AND "timestamp"::DATE = '${article.busiest_day}' AND is_counted)
     LEFT JOIN (SELECT rev_id, reverted_to_id FROM ${wars.folder.table('reverts')} WHERE page_id = ${pageId}) USING (rev_id)
     WHERE comment <> '' OR is_revert ORDER BY time, rev_id LIMIT ${MOST.comments}`);
   return table({

@@ -4,7 +4,7 @@ import type { Job } from './options.js';
 import { log10Chance, poissonQuantile } from './poisson.js';
 import { estimateLabel } from './sql.js';
 
-/** Makes the temporary tables `days` and `editor_edits` from `history`, and saves the lake's article days. */
+/** Makes the temporary tables `days` and `editor_edits` from `history`, and saves the article days with their `reverts`. */
 export async function countEdits({ sql, folder, options }: Job, index: number): Promise<number> {
   await sql.run(`
     CREATE TEMP TABLE days AS
@@ -18,8 +18,10 @@ export async function countEdits({ sql, folder, options }: Job, index: number): 
   await folder.saveTable(
     sql,
     'article_days',
-    `SELECT ${literal(options.wiki)} AS wiki, page_id, day, title, edits, editors
-     FROM days JOIN pages USING (page_id) ORDER BY page_id, day`,
+    `SELECT ${literal(options.wiki)} AS wiki, page_id, day, title, edits, editors, coalesce(reverts, 0) AS reverts
+     FROM days JOIN pages USING (page_id)
+     LEFT JOIN (SELECT page_id, "timestamp"::DATE AS day, count(*) AS reverts FROM reverts GROUP BY ALL) USING (page_id, day)
+     ORDER BY page_id, day`,
     index,
   );
   return (await sql.all<{ edits: number }>('SELECT coalesce(sum(edits), 0) AS edits FROM days'))[0]!.edits;

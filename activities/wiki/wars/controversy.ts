@@ -1,4 +1,4 @@
-import { editorColumns } from './editors.js';
+import { byName } from './editors.js';
 import type { Job } from './options.js';
 import { estimateLabel } from './sql.js';
 
@@ -12,10 +12,16 @@ export async function measureControversy(job: Job, index: number): Promise<void>
   const { sql, folder } = job;
   await sql.run(`
     CREATE TEMP TABLE pairs AS
-    WITH mutual AS (
-      SELECT page_id, least(editor, undone_editor) AS one, greatest(editor, undone_editor) AS other,
-        count(*) FILTER (editor < undone_editor) AS reverts_by_one, count(*) AS reverts
-      FROM reverts WHERE editor <> undone_editor GROUP BY ALL HAVING reverts_by_one BETWEEN 1 AND reverts - 1)
+    WITH one_way AS (
+      SELECT page_id, editor, undone_editor, reverter, reverter_is_anonymous, reverter_user_id, count(*) AS reverts
+      FROM reverts WHERE editor <> undone_editor GROUP BY ALL),
+    mutual AS (
+      SELECT a.page_id, a.editor AS one, b.editor AS other, a.reverts + b.reverts AS reverts,
+        a.reverter AS editor_a, a.reverter_is_anonymous AS editor_a_is_anonymous, a.reverter_user_id AS editor_a_user_id,
+        b.reverter AS editor_b, b.reverter_is_anonymous AS editor_b_is_anonymous, b.reverter_user_id AS editor_b_user_id,
+        a.reverts AS reverts_by_a, b.reverts AS reverts_by_b
+      FROM one_way AS a JOIN one_way AS b ON a.page_id = b.page_id AND a.editor = b.undone_editor AND b.editor = a.undone_editor
+      WHERE (NOT editor_a_is_anonymous, editor_a, one) < (NOT editor_b_is_anonymous, editor_b, other))
     SELECT mutual.*, least(a.edits, b.edits) AS weight FROM mutual
     JOIN editor_edits AS a ON a.page_id = mutual.page_id AND a.editor = one
     JOIN editor_edits AS b ON b.page_id = mutual.page_id AND b.editor = other;
@@ -30,9 +36,9 @@ export async function measureControversy(job: Job, index: number): Promise<void>
   await folder.saveTable(
     sql,
     'mutual_pairs',
-    `SELECT page_id, title, ${editorColumns('one', 'editor_a')}, ${editorColumns('other', 'editor_b')},
-       reverts_by_one AS reverts_by_a, reverts - reverts_by_one AS reverts_by_b, weight, ${estimateLabel(job)}
-     FROM pairs JOIN pages USING (page_id) ORDER BY page_id, reverts DESC, one, other`,
+    `SELECT page_id, title, editor_a, editor_a_is_anonymous, editor_b, editor_b_is_anonymous,
+       reverts_by_a, reverts_by_b, weight, ${estimateLabel(job)}, editor_a_user_id, editor_b_user_id
+     FROM pairs JOIN pages USING (page_id) ORDER BY page_id, reverts DESC, ${byName('editor_a', 'editor_b')}`,
     index,
   );
 }

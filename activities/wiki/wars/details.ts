@@ -1,4 +1,4 @@
-import { editorOf, isCounted } from './editors.js';
+import { byName, editorOf, editsOf } from './editors.js';
 import type { Job } from './options.js';
 import { amongPages, estimateLabel } from './sql.js';
 
@@ -19,10 +19,10 @@ export async function saveDetails(job: Job, chosen: { pageId: number }[]): Promi
        UNION SELECT page_id, day FROM ${folder.table('outlier_days')} WHERE ${cases}
        UNION SELECT page_id, busiest_day FROM ${folder.table('articles')} WHERE ${cases}),
      edits AS (
-       SELECT page_id, "timestamp"::DATE AS day, "timestamp", rev_id, user_name, is_anonymous, is_temporary, is_minor, comment
-       FROM ${rows} WHERE ${pages} AND ${isCounted(options)})
-     SELECT page_id, title, edits.* EXCLUDE (page_id), reverted_to_id IS NOT NULL AS is_revert,
-       reverted, reverted_is_anonymous, ${estimateLabel(job)}
+       SELECT page_id, "timestamp"::DATE AS day, "timestamp", rev_id, user_name, is_anonymous, is_temporary, is_minor, comment, user_id
+       FROM ${editsOf(rows, folder, options)} WHERE ${pages} AND is_counted)
+     SELECT page_id, title, edits.* EXCLUDE (page_id, user_id), reverted_to_id IS NOT NULL AS is_revert,
+       reverted, reverted_is_anonymous, ${estimateLabel(job)}, user_id, reverted_user_id
      FROM edits SEMI JOIN wanted USING (page_id, day) JOIN ${titles} USING (page_id)
      LEFT JOIN ${reverts} USING (page_id, rev_id) ORDER BY page_id, edits."timestamp", rev_id`,
   );
@@ -30,10 +30,12 @@ export async function saveDetails(job: Job, chosen: { pageId: number }[]): Promi
     sql,
     'who_reverted_whom',
     `SELECT page_id, title, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous, count(*) AS reverts,
-       count(*) OVER (PARTITION BY page_id, least(one, other), greatest(one, other)) = 2 AS is_mutual, ${estimateLabel(job)}
+       count(*) OVER (PARTITION BY page_id, least(one, other), greatest(one, other)) = 2 AS is_mutual, ${estimateLabel(job)},
+       reverter_user_id, reverted_user_id
      FROM (SELECT *, ${editorOf('reverter')} AS one, ${editorOf('reverted')} AS other FROM ${reverts} WHERE one <> other)
      JOIN ${titles} USING (page_id)
-     GROUP BY page_id, title, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous, one, other
-     ORDER BY page_id, reverts DESC, one, other`,
+     GROUP BY page_id, title, reverter, reverter_is_anonymous, reverted, reverted_is_anonymous,
+       reverter_user_id, reverted_user_id, one, other
+     ORDER BY page_id, reverts DESC, ${byName('reverter', 'reverted')}`,
   );
 }

@@ -1,29 +1,57 @@
 // SQL for who made a revision, and whether it counts.
 import { within } from '../../analysis/population.js';
+import type { AnalysisFolder } from '../../lake/analyses.js';
 import { isAmong } from '../../lake/sql.js';
+import { IS_ACCOUNT } from '../accounts.js';
 import type { Options } from './options.js';
 import { spellingsOf } from './titles.js';
 
-/** One text for each editor, since an account may bear an address's name. Null for a hidden editor. */
-export const editorOf = (name: string, isAnonymous = `${name}_is_anonymous`): string =>
-  `if(${isAnonymous}, 'a', 'r') || ${name}`;
+/** The result table of the accounts that have had several names. */
+export const RENAMED_EDITORS = 'renamed_editors';
 
-export const EDITOR = editorOf('user_name', 'is_anonymous');
+/**
+ * One number for each editor, or null for a hidden one: an account's id, or else a hash of the name, made negative.
+ * The hash tells an address from an imported editor of the same name. Numbers are grouped much faster than names.
+ */
+export const editorOf = (
+  name: string,
+  isAnonymous = `${name}_is_anonymous`,
+  id = `${name}_user_id`,
+): string =>
+  `CASE WHEN ${name} IS NOT NULL THEN coalesce(${id}, -1 - (hash(${name}, ${isAnonymous}) >> 1)::BIGINT) END`;
 
-/** The two columns that such a text stands for. */
-export const editorColumns = (editor: string, name: string): string =>
-  `${editor}[2:] AS ${name}, starts_with(${editor}, 'a') AS ${name}_is_anonymous`;
+/** The editor of a row of `editsOf`. */
+export const EDITOR = editorOf('user_name', 'is_anonymous', 'user_id');
+
+/** The account that such a number stands for. Null for an editor who is known by name alone. */
+export const userIdOf = (editor: string): string => `if(${editor} > 0, ${editor}, NULL)`;
+
+/** Sort terms for the editors in these columns. Addresses come first, and no hash plays a part. */
+export const byName = (...names: string[]): string =>
+  names.map((name) => `${name}_is_anonymous DESC, ${name}, ${name}_user_id`).join(', ');
 
 /** ClueBot NG, Cydebot and Tawkerbot2, but not Botany. */
 const BOT_NAME = String.raw`(?i)bot(\PL|$)`;
 
-/** The condition for an edit that the analysis counts. */
-export function isCounted({ excludeBots, botList, ...period }: Options): string {
+function isBot({ excludeBots, botList }: Options, name: string, isAnonymous: string): string {
   const bots = ['false'];
-  if (excludeBots) bots.push(`(NOT is_anonymous AND regexp_matches(user_name, '${BOT_NAME}'))`);
+  if (excludeBots) bots.push(`(NOT ${isAnonymous} AND regexp_matches(${name}, '${BOT_NAME}'))`);
   if (botList) {
     const names = botList.flatMap(({ title }) => spellingsOf(title.replace(/^User:/i, '')));
-    bots.push(isAmong('user_name', names));
+    bots.push(isAmong(name, names));
   }
-  return `(${within('"timestamp"', period)} AND (${bots.join(' OR ')}) IS NOT TRUE)`;
+  return `(${bots.join(' OR ')})`;
 }
+
+/**
+ * SQL for revisions as the analysis sees them: `user_name` is an account's latest, `user_id` is null for all but
+ * accounts, and `is_counted` is false outside the period and for an editor who has ever had a bot's name.
+ */
+export const editsOf = (rows: string, folder: AnalysisFolder, options: Options): string => `(
+  SELECT revisions.* REPLACE (
+      if(user_name IS NULL, NULL, coalesce(latest_name, user_name)) AS user_name,
+      if(${IS_ACCOUNT} AND user_name IS NOT NULL, user_id, NULL) AS user_id),
+    ${within('"timestamp"', options)} AND coalesce(was_bot, ${isBot(options, 'user_name', 'is_anonymous')}) IS NOT TRUE AS is_counted
+  FROM ${rows} AS revisions LEFT JOIN (
+    SELECT user_id AS renamed_id, latest_name, bool_or(${isBot(options, 'name', 'false')}) AS was_bot
+    FROM ${folder.table(RENAMED_EDITORS)} GROUP BY user_id, latest_name) ON user_id = renamed_id)`;

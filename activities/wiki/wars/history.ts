@@ -1,4 +1,4 @@
-import { EDITOR, isCounted } from './editors.js';
+import { EDITOR, editsOf } from './editors.js';
 import type { Job } from './options.js';
 
 const EMPTY_TEXT_SHA1 = 'phoiac9h4m842xq45sp7s6u21eteeq1';
@@ -7,7 +7,7 @@ const EMPTY_TEXT_SHA1 = 'phoiac9h4m842xq45sp7s6u21eteeq1';
  * Makes two temporary tables. `pages` has the covered pages, under their latest titles. `history` has all their
  * revisions in order, counted or not, since a counted revert may return to one that is not.
  */
-export async function loadHistory({ sql, rows, options }: Job): Promise<void> {
+export async function loadHistory({ sql, folder, rows, options }: Job): Promise<void> {
   await sql.run(`
     CREATE TEMP TABLE pages AS
     SELECT page_id, arg_max(title, latest) AS title, min(created) AS created
@@ -16,8 +16,8 @@ export async function loadHistory({ sql, rows, options }: Job): Promise<void> {
     GROUP BY page_id HAVING arg_max(namespace, latest) IN (${options.pageNamespace.join(', ')});
 
     CREATE TEMP TABLE history AS
-    SELECT page_id, "timestamp", rev_id, ${EDITOR} AS editor, ${isCounted(options)} AS is_counted,
+    SELECT page_id, "timestamp", rev_id, ${EDITOR} AS editor, user_name, is_anonymous, is_counted,
       CASE WHEN content_hash <> '${EMPTY_TEXT_SHA1}' AND word_count IS DISTINCT FROM 0
         THEN hash(page_id, content_hash) END AS text_id
-    FROM ${rows} SEMI JOIN pages USING (page_id) ORDER BY page_id, "timestamp", rev_id`);
+    FROM ${editsOf(rows, folder, options)} SEMI JOIN pages USING (page_id) ORDER BY page_id, "timestamp", rev_id`);
 }

@@ -1,11 +1,11 @@
 import { UserError } from '../../io/errors.js';
-import type { Sql } from '../../lake/duckdb.js';
-import type { Found, Options, Shared } from './options.js';
+import { renamedAccounts } from '../accounts.js';
+import { RENAMED_EDITORS } from './editors.js';
+import type { Found, Job, Shared } from './options.js';
 import { adviceFor, findPages, quotedTitles } from './titles.js';
 
-/** Settles the end of the data and the user's titles, so that a wrong title fails before the long scan. */
-export async function prepare(job: { sql: Sql; rows: string; options: Options }): Promise<Shared> {
-  const { sql, rows, options } = job;
+/** Settles the end of the data, the editors' latest names and the user's titles. A wrong title fails before the long scan. */
+export async function prepare({ sql, folder, rows, options }: Omit<Job, 'shared' | 'lake'>): Promise<Shared> {
   const place = `namespace ${options.pageNamespace.join(', ')} of ${options.wiki}`;
   const notes: string[] = [];
 
@@ -37,11 +37,13 @@ export async function prepare(job: { sql: Sql; rows: string; options: Options })
   const [whole] = await sql.all<Pick<Shared, 'lastDay' | 'revertsEstimated'>>(`
     SELECT least(max("timestamp"), ${periodEnd})::DATE AS lastDay,
       (SELECT word_count IS NOT NULL FROM ${rows} LIMIT 1) AS revertsEstimated FROM ${rows}`);
-  return {
+  const shared = {
     ...whole!,
     articles: await articles(),
     outliers: await group('outliers'),
     control: await group('control'),
     notes,
   };
+  await folder.saveTable(sql, RENAMED_EDITORS, renamedAccounts(rows));
+  return shared;
 }

@@ -1,5 +1,5 @@
 import { literal } from '../../lake/sql.js';
-import { editorColumns } from './editors.js';
+import { byName, userIdOf } from './editors.js';
 import type { Job } from './options.js';
 import { estimateLabel } from './sql.js';
 
@@ -16,7 +16,7 @@ export async function findReverts(job: Job, index: number): Promise<void> {
   await sql.run(`
     CREATE TEMP TABLE reverts AS
     WITH looked_back AS (
-      SELECT page_id, "timestamp", rev_id, editor, is_counted, rowid AS place,
+      SELECT page_id, "timestamp", rev_id, editor, user_name, is_anonymous, is_counted, rowid AS place,
         CASE text_id ${STEPS_BACK.map((n) => `WHEN lag(text_id, ${n}) OVER () THEN ${n}`).join(' ')} END AS distance,
         ${STEPS_BACK.map((n) => `lag(rev_id, ${n}) OVER () AS back_${n}`).join(', ')},
         (editor = lag(editor) OVER ()) IS NOT TRUE AS starts_turn
@@ -24,17 +24,20 @@ export async function findReverts(job: Job, index: number): Promise<void> {
     in_turns AS (SELECT *, count_if(starts_turn) OVER (ROWS UNBOUNDED PRECEDING)::BIGINT AS turn FROM looked_back),
     found AS (
       SELECT page_id, "timestamp", rev_id, editor, place, turn, place - distance + 1 AS oldest_undone,
+        user_name AS reverter, is_anonymous AS reverter_is_anonymous, ${userIdOf('editor')} AS reverter_user_id,
         [${STEPS_BACK.map((n) => `back_${n}`)
           .reverse()
           .join(', ')}][-distance:] AS ids
       FROM in_turns WHERE distance > 1 AND is_counted)
-    SELECT found.*, history.editor AS undone_editor FROM history JOIN found ON history.rowid = oldest_undone`);
+    SELECT found.*, history.editor AS undone_editor, user_name AS reverted, is_anonymous AS reverted_is_anonymous,
+      ${userIdOf('undone_editor')} AS reverted_user_id
+    FROM history JOIN found ON history.rowid = oldest_undone`);
   await folder.saveTable(
     sql,
     'reverts',
     `SELECT ${literal(options.wiki)} AS wiki, page_id, rev_id, "timestamp", ids[1] AS reverted_to_id, ids[2:] AS reverted_ids,
-       ${editorColumns('editor', 'reverter')}, ${editorColumns('undone_editor', 'reverted')},
-       (editor = undone_editor) IS TRUE AS is_self_revert, ${estimateLabel(job)}
+       reverter, reverter_is_anonymous, reverted, reverted_is_anonymous,
+       (editor = undone_editor) IS TRUE AS is_self_revert, ${estimateLabel(job)}, reverter_user_id, reverted_user_id
      FROM reverts ORDER BY place`,
     index,
   );
@@ -44,14 +47,16 @@ export async function findReverts(job: Job, index: number): Promise<void> {
 export function findThreeRevertCandidates(job: Job, index: number): Promise<number> {
   const candidates = `
     WITH turns AS (
-      SELECT page_id, editor, min("timestamp") AS "timestamp" FROM reverts
-      WHERE editor IS NOT NULL AND editor IS DISTINCT FROM undone_editor GROUP BY page_id, editor, turn),
+      SELECT page_id, editor, turn, reverter, reverter_is_anonymous, reverter_user_id, min("timestamp") AS "timestamp" FROM reverts
+      WHERE editor IS NOT NULL AND editor IS DISTINCT FROM undone_editor GROUP BY ALL),
     counted AS (
       SELECT *, count(*) OVER (
         PARTITION BY page_id, editor ORDER BY "timestamp" RANGE INTERVAL 86399 SECONDS PRECEDING) AS recent
       FROM turns SEMI JOIN (SELECT page_id, editor FROM turns GROUP BY ALL HAVING count(*) > 3) USING (page_id, editor))
-    SELECT page_id, title, day, ${editorColumns('editor', 'reverter')}, reverts, ${estimateLabel(job)}
-    FROM (SELECT page_id, editor, "timestamp"::DATE AS day, max(recent) AS reverts FROM counted WHERE recent > 3 GROUP BY ALL)
-    JOIN pages USING (page_id) ORDER BY page_id, day, editor`;
+    SELECT page_id, title, day, reverter, reverter_is_anonymous, reverts, ${estimateLabel(job)}, reverter_user_id
+    FROM (
+      SELECT page_id, reverter, reverter_is_anonymous, reverter_user_id, "timestamp"::DATE AS day, max(recent) AS reverts
+      FROM counted WHERE recent > 3 GROUP BY ALL)
+    JOIN pages USING (page_id) ORDER BY page_id, day, ${byName('reverter')}`;
   return job.folder.saveTable(job.sql, 'three_revert_candidates', candidates, index);
 }

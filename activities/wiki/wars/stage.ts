@@ -27,8 +27,10 @@ const readHistories: Phase<Options, Shared> = {
   name: 'reading histories',
   async run({ index, checkCancelled, ...job }) {
     await loadHistory(job);
+    await findReverts(job, index);
+    checkCancelled();
     const edits = await countEdits(job, index);
-    for (const step of [findReverts, findThreeRevertCandidates, measureControversy, sumUpArticles]) {
+    for (const step of [findThreeRevertCandidates, measureControversy, sumUpArticles]) {
       checkCancelled();
       await step(job, index);
     }
@@ -62,7 +64,7 @@ export const wikiEditWars: AnalysisStage<EditWarsOptions, EditWarsResult> = anal
   EditWarsResult
 >({
   name: 'wikiEditWars',
-  version: 1,
+  version: 2,
 
   scope(lake, { wiki: wanted, ...settings }) {
     const wiki = commentsCorpus.collection(lake, { wiki: wanted });

@@ -5,7 +5,14 @@ import type { Table } from '../../lake/table.js';
 export const articleDaysTable: Table = {
   name: 'wiki/article_days',
   collection: 'wiki',
-  columns: { page_id: 'integer', day: 'day', title: 'text', edits: 'integer', editors: 'integer' },
+  columns: {
+    page_id: 'integer',
+    day: 'day',
+    title: 'text',
+    edits: 'integer',
+    editors: 'integer',
+    reverts: 'integer',
+  },
 };
 
 export const revertsTable: Table = {
@@ -23,5 +30,7 @@ export const revertsTable: Table = {
     reverted_is_anonymous: 'boolean',
     is_self_revert: 'boolean',
     reverts_estimated: 'boolean',
+    reverter_user_id: 'integer',
+    reverted_user_id: 'integer',
   },
 };

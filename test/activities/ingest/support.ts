@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
@@ -10,6 +11,9 @@ export function write(folder, name, content) {
   writeFileSync(join(folder, name), content);
   return join(folder, name);
 }
+
+/** A user id that differs from name to name. */
+export const userIdOf = (name) => 1 + parseInt(hash('md5', name).slice(0, 8), 16);
 
 export const accounts = ({ read, written, duplicates, rejected }) => [read, written, duplicates, rejected];
 

@@ -6,6 +6,7 @@ import { loadStage } from '../../../activities/stages.js';
 import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
 import { stageInputs } from '../../../workflows/inputs.js';
 import { driveStage } from '../../support/stage.js';
+import { userIdOf } from '../ingest/support.js';
 
 /** Runs a workflow's stage with its defaults. */
 export const run = async (lake, name, input = {}, options = {}) =>
@@ -29,7 +30,7 @@ export const war = (pageId, title, editors, comments = ['rv'], edits = 24) =>
   Array.from({ length: edits }, (_, i) => {
     const editor = editors[i % editors.length].replaceAll(' ', '_');
     const time = `${new Date(Date.UTC(2006, 0, 20, 0, i)).toISOString().slice(0, 19)}Z`;
-    const user = `${editor} ${editor.startsWith('ip:') ? editor : 1 + (i % editors.length)}`;
+    const user = `${editor} ${editor.startsWith('ip:') ? editor : userIdOf(editor)}`;
     return (
       `REVISION ${pageId} ${pageId * 1000 + i} ${title.replaceAll(' ', '_')} ${time} ${user}\n${NO_LINKS}` +
       `COMMENT ${comments[i % comments.length]}\nMINOR 0\nTEXTDATA ${10 + (i % 2)}\n\n`

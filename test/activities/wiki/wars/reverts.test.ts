@@ -61,6 +61,18 @@ describe('wikiEditWars: reverts', () => {
     assert.equal(result.revertsEstimated, false);
   });
 
+  it("counts each article's reverts by the day on which they were made", async () => {
+    const edits = [...script('Ax B', 0), ...script('Ax A Ax', DAY), ...script('B', 2 * DAY)];
+    edits.push({ by: 'TidyBot', text: 'x', at: 2 * DAY + 1 });
+    const lake = await lakeOf(temp, dump({ edits }, { edits: script('A B', DAY) }));
+    const counted = async (input) => {
+      await analyse(lake, input);
+      return (await rows(lake, 'FROM wiki_article_days ORDER BY page_id, day')).map((day) => day.reverts);
+    };
+    assert.deepEqual(await counted({}), [0, 2, 1, 0]);
+    assert.deepEqual(await counted({ excludeBots: true }), [0, 2, 0, 0]);
+  });
+
   it('undoes 15 revisions at most', async () => {
     const undoing = (count) => ({ edits: script(`Ax ${'B '.repeat(count)}Ax`) });
     const lake = await lakeOf(temp, dump(undoing(15), undoing(16)));

@@ -41,10 +41,11 @@ describeSamples('wikiEditWars on real history', () => {
         mutualReverts: 1105,
       },
     ]);
+    // The dump has 2,542 names, since it calls the account 170 both DanKeshet and 0.
     const [{ day, edits, editors, bickering }] = result.outliers;
     assert.deepEqual(
       [day, edits, editors, bickering, result.population.users],
-      ['2006-01-20', 208, 14, true, 2542],
+      ['2006-01-20', 208, 14, true, 2541],
     );
   });
 

@@ -74,7 +74,7 @@ describe('wikiEditWars: the study', () => {
     it('installs a row for each article and day, and reuses its answer', async () => {
       const first = await analyse(lake);
       assert.deepEqual(
-        await rows(lake, 'FROM wiki_article_days ORDER BY ALL'),
+        await rows(lake, 'SELECT * EXCLUDE (reverts) FROM wiki_article_days ORDER BY ALL'),
         await rows(
           lake,
           `SELECT wiki, page_id, timestamp::DATE AS day, title, count(*) AS edits, count(DISTINCT (user_name, is_anonymous)) AS editors

@@ -3,7 +3,7 @@ import { wikiParse } from '../../../../activities/wiki/parse.js';
 import { wikiEditWars } from '../../../../activities/wiki/wars/stage.js';
 import { wikiEditWarsInput } from '../../../../workflows/wiki/input.js';
 import { driveStage } from '../../../support/stage.js';
-import { write } from '../../ingest/support.js';
+import { userIdOf, write } from '../../ingest/support.js';
 
 export const analyse = (lake, input = {}, options = {}) =>
   driveStage(wikiEditWars, lake, wikiEditWarsInput.parse(input), options);
@@ -25,21 +25,23 @@ export const tableOf = (lake, result, name, columns = '*') =>
 const START = Date.parse('2020-01-01T00:00:00Z');
 export const DAY = 1440;
 
-function contributor(by) {
+function contributor(by, userId) {
   if (by === null) return '<contributor deleted="deleted" />';
-  const inner = by.startsWith('ip:') ? `<ip>${by.slice(3)}</ip>` : `<username>${by}</username><id>7</id>`;
+  const inner = by.startsWith('ip:')
+    ? `<ip>${by.slice(3)}</ip>`
+    : `<username>${by}</username><id>${userId ?? userIdOf(by)}</id>`;
   return `<contributor>${inner}</contributor>`;
 }
 
 /**
- * A dump of pages `{ id, title, ns, edits }`. An edit is `{ by, text, at, id, comment, minor }`, where `at` counts
+ * A dump of pages `{ id, title, ns, edits }`. An edit is `{ by, userId, text, at, id, comment, minor }`, where `at` counts
  * minutes from 2020 and null hides a field. Ids count from 1 through the dump, and times within a page.
  */
 export function dump(...pages) {
   let next = 0;
-  const revision = ({ id = ++next, by, text = `text ${id}`, at, comment = '', minor }, i) =>
+  const revision = ({ id = ++next, by, userId, text = `text ${id}`, at, comment = '', minor }, i) =>
     `<revision><id>${id}</id><timestamp>${new Date(START + (at ?? i) * 60_000).toISOString().slice(0, 19)}Z</timestamp>` +
-    `${contributor(by)}${minor ? '<minor />' : ''}<comment>${comment}</comment>` +
+    `${contributor(by, userId)}${minor ? '<minor />' : ''}<comment>${comment}</comment>` +
     `${text === null ? '<text deleted="deleted" />' : `<text>${text}</text>`}</revision>\n`;
   const page = ({ id, title, ns = 0, edits }, i) =>
     `<page><title>${title ?? `Page ${id ?? i + 1}`}</title><ns>${ns}</ns><id>${id ?? i + 1}</id>\n${edits.map(revision).join('')}</page>\n`;
