@@ -66,6 +66,8 @@ export const reusedOf = (total: number, { units, reused }: Tally): Counts['units
 /** What a step may use. It knows nothing of Temporal. */
 export interface StepContext<Job = unknown> {
   lake: Lake;
+  /** The id of the workflow that takes this step. It stays the same when the run is resumed. */
+  runId: string;
   signal: AbortSignal;
   /** Runs the stage's `work` in the thread pool, so that this thread stays free to send heartbeats. */
   inThread(job: Job): Promise<unknown>;
@@ -94,7 +96,8 @@ export interface Stage<
   Cursor = unknown,
   Job = unknown,
 > {
-  plan(context: StepContext<Job>, input: Input): Promise<Plan>;
+  /** `prelude` is the id of the plan that this run has just worked through, if there was one. */
+  plan(context: StepContext<Job>, input: Input, prelude?: string): Promise<Plan>;
   list(context: StepContext<Job>, plan: string, from: number): Promise<UnitPage<U>>;
   /** `idleLanes` is how many more units could be running, for a unit that can split itself. */
   run(context: StepContext<Job>, plan: string, unit: U, idleLanes?: number): Promise<UnitDone<U>>;

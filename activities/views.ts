@@ -2,7 +2,7 @@ import { itemsTable, usersTable } from './hn/table.js';
 import type { Catalog } from './lake/query.js';
 import { rejectsTable } from './lake/rejects.js';
 import { countriesTable } from './report/table.js';
-import { IS_VALID_POST } from './so/table.js';
+import { IS_VALID_POST, missingPostsTable } from './so/table.js';
 import { fileTables } from './sources.js';
 import { tfidfTable } from './text/table.js';
 import { articleDaysTable, revertsTable } from './wiki/wars/tables.js';
@@ -13,11 +13,14 @@ export const catalog: Catalog = {
     itemsTable,
     usersTable,
     ...fileTables.map(({ table }) => table),
+    missingPostsTable,
     articleDaysTable,
     revertsTable,
     countriesTable,
     tfidfTable,
     rejectsTable,
   ],
-  views: { so_valid_posts: `FROM so_posts WHERE ${IS_VALID_POST}` },
+  views: {
+    so_valid_posts: `FROM so_posts ANTI JOIN so_missing_posts USING (site, id) WHERE ${IS_VALID_POST}`,
+  },
 };

@@ -9,6 +9,7 @@ import { describeGap } from './coverage.js';
 import { describeEditWars } from './edit-wars.js';
 import { guardNote } from './formats.js';
 import { lakeFlag } from './options.js';
+import { isOutdated } from './outdated.js';
 import { number, plural, print, table } from './terminal.js';
 import { describeVerdict } from './verify.js';
 
@@ -95,6 +96,7 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
     ...files(result, dataPath),
     `Analyses use ${plural(result.validPosts, 'post')}, and leave out ${number(result.withoutOwnerOrScore)} ` +
       `without an owner or score and ${number(result.deleted)} deleted`,
+    ...result.notes,
   ],
 
   soAnalyze: ({ topPosts, topUsers, mentions, ...result }) => [
@@ -115,6 +117,7 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
       topUsers.map((user) => [named(user.ownerUserId, user.displayName), user.totalScore]),
     ),
     `${plural(mentions.users, 'user')} wrote the word "${mentions.term}" (${number(mentions.usersBySubstring)} by case-sensitive substring)`,
+    ...result.notes,
   ],
 
   tfidf: ({ documents, notes, ...result }) => [
@@ -129,8 +132,9 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
 
   verify: describeVerdict,
 
-  report: ({ path, leftOut, missing }, dataPath) => [
+  report: ({ path, leftOut, missing, notes }, dataPath) => [
     `Report: ${path}`,
+    ...notes,
     ...(leftOut > 0
       ? [`Sites and wikis left out for size: ${number(leftOut)}. --site and --wiki choose.`]
       : []),
@@ -139,8 +143,13 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
   ],
 };
 
+const OUTDATED =
+  'The lake changed during the run. This is the answer for the lake as it was when the run began.';
+
 const describe = (name: StageName, result: unknown, dataPath: string): string =>
-  (DESCRIBE[name] ?? files)(result as never, dataPath).join('\n');
+  [...(DESCRIBE[name] ?? files)(result as never, dataPath), ...(isOutdated(result) ? [OUTDATED] : [])].join(
+    '\n',
+  );
 
 export function printResult(
   name: WorkflowName,

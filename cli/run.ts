@@ -8,6 +8,7 @@ import { workflowIdOf, type Request } from '../worker/requests.js';
 import { isServed, isSupervised } from '../worker/run-files.js';
 import { throughCrashes, type Ending } from './connection.js';
 import { lakeFlag, type LakeFlags } from './options.js';
+import { holdsOutdated } from './outdated.js';
 import type { Session } from './session.js';
 import { say } from './terminal.js';
 
@@ -16,13 +17,16 @@ const STOP_MS = 1500;
 const linkTo = ({ ui }: Session, id: string): void =>
   void (ui && say(`Web UI: ${ui}/namespaces/default/workflows/${id}`));
 
+/** `wasOpen` says that the run began before this command did. */
+type Followed = Exclude<Ending<unknown>, object> | { result: unknown; wasOpen: boolean };
+
 /** Follows the run in one session. */
 async function follow(
   lake: Lake,
   session: Session,
   request: Request,
   interrupted: Promise<'interrupted'>,
-): Promise<Ending<unknown>> {
+): Promise<Followed> {
   const [{ cancel, resultOf, startOrAttach }, { watchProgress }] = await Promise.all([
     import('./workflow.js'),
     import('./watch.js'),
@@ -41,9 +45,9 @@ async function follow(
     linkTo(session, id);
     if (wasOpen) say(isAlone ? `Resuming ${id}` : `Attached to ${id}, which another command started`);
     watchProgress(lake, session, handle, watching.signal);
-    return { result: await resultOf(handle) };
+    return { result: await resultOf(handle), wasOpen };
   });
-  let ending: Ending<unknown>;
+  let ending: Followed;
   try {
     // A dying server can fail a call a moment before its supervisor's socket closes.
     const lostOrFailed = async (error: unknown): Promise<'lost'> => {
@@ -92,9 +96,13 @@ export async function runToEnd(
   request: Request,
 ): Promise<{ result: unknown } | undefined> {
   if (!configuredCluster(flags)) await mentionWakingRuns(lake, flags.dataPath, workflowIdOf(lake, request));
-  return throughCrashes(lake, { ...flags, expected: request.name }, (session, interrupted) =>
-    follow(lake, session, request, interrupted),
-  );
+  return throughCrashes(lake, { ...flags, expected: request.name }, async (session, interrupted) => {
+    const ending = await follow(lake, session, request, interrupted);
+    if (typeof ending === 'string' || !ending.wasOpen || !holdsOutdated(ending.result)) return ending;
+    // A run that this command only joined may have missed rows that were loaded before the command was typed.
+    say('The lake has changed since that run began, so it runs again on the present rows.');
+    return follow(lake, session, request, interrupted);
+  });
 }
 
 /** Hands a workflow to `serve` or to a cluster, and gives its id. */

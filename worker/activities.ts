@@ -79,6 +79,7 @@ export function createActivities(
       activities[`${name}.${step}`] = ofRun(async (args, signal, carried) => {
         const context: StepContext = {
           lake,
+          runId: workflowId(),
           signal,
           requests: carried.requests,
           report: reporter((args[1] as Unit | undefined)?.index, carried),

@@ -41,6 +41,8 @@ export interface Lanes {
 export interface LoopState {
   plans: number;
   plan?: PlanReport;
+  /** The id of the plan before this one, from which an analysis takes over its snapshot. */
+  prelude?: string;
   queue: Unit[];
   /** Where the next page of units starts, and whether there is one. */
   next: number;
@@ -197,7 +199,8 @@ export async function runStage<Name extends StageName>(
     try {
       show('planning');
       if (!state.plan) {
-        const { firstPage, ...plan } = await step<PlanReport>(`${stage}.plan`, [options], {
+        const args = state.prelude ? [options, state.prelude] : [options];
+        const { firstPage, ...plan } = await step<PlanReport>(`${stage}.plan`, args, {
           summary: 'Plan the work',
         });
         state.plan = plan;
@@ -212,7 +215,7 @@ export async function runStage<Name extends StageName>(
             summary: `End of ${state.plan.step}`,
           });
         const { units, reused } = state.tally;
-        state = { ...freshState(state.plans), resumedMs: state.resumedMs };
+        state = { ...freshState(state.plans), resumedMs: state.resumedMs, prelude: state.plan.id };
         add(state.tally, { units, reused });
         continue;
       }

@@ -10,10 +10,13 @@ export interface Scope<Options> {
   collection: string;
   /** Other tables of the same collection that the answer depends on. */
   also?: Table[];
+  /** A table of the collection's rows that the analysis leaves out. */
+  exclusions?: Table;
   options: Options;
 }
 
 export interface AnalysisJob<Options, Shared> {
+  /** The lake as the run's snapshot has it. Only the scope's tables are sure to stay as they are. */
   lake: Lake;
   sql: Sql;
   folder: AnalysisFolder;
@@ -41,6 +44,7 @@ export interface Analysis<Input, Options, Shared, Result> {
   scope(lake: Lake, input: Input): Scope<Options>;
   /** Finds, as plain JSON, what every unit must know about the whole. `bytes` is the collection's size on disk. */
   prepare(job: {
+    lake: Lake;
     sql: Sql;
     folder: AnalysisFolder;
     rows: string;
@@ -50,6 +54,8 @@ export interface Analysis<Input, Options, Shared, Result> {
   phases: Phase<Options, Shared>[];
   /** The result passes through Temporal, so it must stay small. Rows go into result tables. */
   answer(job: AnalysisJob<Options, Shared>): Promise<Result>;
-  /** Puts result tables into the lake's own tables. Also runs when a stored answer is reused. */
-  install?(folder: AnalysisFolder, options: Options): Promise<void>;
+  /** Warnings about the inputs. They are not stored, so that a reused answer gets the present ones. */
+  warnings?(lake: Lake, options: Options): string[];
+  /** The result tables that go into the lake's derived tables, also when a stored answer is reused. */
+  installs?(options: Options): { name: string; table: Table; folder: string }[];
 }

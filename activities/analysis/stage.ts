@@ -1,17 +1,17 @@
-import { relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import prettyBytes from 'pretty-bytes';
-import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
-import { assertUnchanged, stampOf, type FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
 import { sum } from '../io/sum.js';
 import { AnalysisFolder } from '../lake/analyses.js';
+import { assertSound, contentsOf, filesIn, type SealedFile } from '../lake/contents.js';
 import type { Lake } from '../lake/lake.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
+import { Snapshot, type SnapshotRef } from '../lake/snapshots.js';
 import { scan } from '../lake/sql.js';
-import { filesOf, type Table } from '../lake/table.js';
-import { pageOf, reusedOf, type Stage, type Tally, type Unit } from '../stage.js';
+import { pageOf, reusedOf, type Stage, type StepContext, type Tally, type Unit } from '../stage.js';
 import type { Analysis, Scope } from './analysis.js';
+import { answerId, tablesOf } from './identity.js';
 
 const UNIT_BYTES = 16 << 20;
 
@@ -19,13 +19,18 @@ export interface AnalysisResult {
   /** The stored manifest's path in the lake. The result tables lie beside it. */
   manifest: string;
   units: { total: number; reused: number };
+  notes: string[];
+  /** False where the tables changed during the run. The answer is that of the rows as they were at its start. */
+  isCurrent: boolean;
 }
 
 /** One phase of an analysis. The loop plans again after each, until the last. */
 interface AnalysisPlan<Options> extends Scope<Options> {
   folderId: string;
-  inputs: FileStamp[];
-  groups: FileStamp[][];
+  snapshot: SnapshotRef;
+  inputs: SealedFile[];
+  groups: SealedFile[][];
+  warnings: string[];
   phase: number;
   /** Each phase's number of units. Empty where the answer is already stored. */
   units: number[];
@@ -39,20 +44,12 @@ export type AnalysisStage<Input, Result> = Stage<
   { plan: string; index: number }
 >;
 
-const stampsOf = (lake: Lake, table: Table, collection: string): FileStamp[] =>
-  filesOf(lake, table, collection).flatMap((path) => stampOf(path) ?? []);
+const sizeOf = (files: SealedFile[]): number => sum(files.map((file) => file.size));
 
-const inputsOf = (lake: Lake, { table, also = [], collection }: Scope<unknown>): FileStamp[] =>
-  [table, ...also]
-    .flatMap((each) => stampsOf(lake, each, collection))
-    .map((file) => ({ ...file, path: relative(lake.root, file.path) }));
+const rowsOf = (view: Lake, files: SealedFile[]): string => scan(files.map((file) => view.path(file.path)));
 
-const sizeOf = (files: FileStamp[]): number => sum(files.map((file) => file.size));
-
-const rowsOf = (files: FileStamp[]): string => scan(files.map((file) => file.path));
-
-function groupsOf(files: FileStamp[]): FileStamp[][] {
-  const groups: FileStamp[][] = [];
+function groupsOf(files: SealedFile[]): SealedFile[][] {
+  const groups: SealedFile[][] = [];
   for (const file of files) {
     const last = groups.at(-1);
     if (last && sizeOf(last) + file.size <= UNIT_BYTES) last.push(file);
@@ -80,59 +77,51 @@ export function analysisStage<Input, Options, Shared, Result>(
     return { ...plan, folder, shared: prepared?.shared as Shared };
   }
 
-  function assertCurrent(lake: Lake, plan: AnalysisPlan<Options>): void {
-    if (digest(inputsOf(lake, plan)) !== digest(plan.inputs))
-      throw new InputChanged(lake.path(plan.table.name));
-  }
-
-  function outline(lake: Lake, input: Input): AnalysisPlan<Options> {
+  /** Takes the snapshot that every phase of this run reads. */
+  async function begin({ lake, runId }: StepContext<never>, input: Input): Promise<AnalysisPlan<Options>> {
     const scope = analysis.scope(lake, input);
-    const { table, collection, options } = scope;
-    const inputs = inputsOf(lake, scope);
-    const folderId = [
-      name,
-      // Answers over other sets of tables are no earlier states of this one, and must not be pruned as such.
-      digest(table.name, collection, ...(scope.also ?? []).map((other) => other.name)),
-      digest(inputs),
-      digest(VERSION, version, options),
-    ].join('/');
-    return {
-      ...scope,
-      folderId,
-      inputs,
-      groups: groupsOf(stampsOf(lake, table, collection)),
-      phase: 0,
-      units: [],
-    };
+    const { snapshot, files: inputs } = await Snapshot.take(lake, runId, tablesOf(scope), scope.collection);
+    const groups = groupsOf(filesIn(inputs, scope.table));
+    if (groups.length === 0) throw new InputChanged(lake.path(scope.table.name));
+    const folderId = answerId(analysis, scope, inputs);
+    await snapshot.hold([folderId]);
+    await new AnalysisFolder(lake, folderId).pruneUnfinishedStates();
+    const warnings = analysis.warnings?.(lake, scope.options) ?? [];
+    return { ...scope, folderId, snapshot: snapshot.ref, inputs, groups, warnings, phase: 0, units: [] };
   }
 
   return {
-    preview(lake, input) {
-      const { folderId, groups, table } = outline(lake, input);
-      const folder = new AnalysisFolder(lake, folderId);
+    async preview(lake, input) {
+      const scope = analysis.scope(lake, input);
+      const { table } = scope;
+      const inputs = await contentsOf(lake, tablesOf(scope), scope.collection);
+      const groups = groupsOf(filesIn(inputs, table));
+      const folder = new AnalysisFolder(lake, answerId(analysis, scope, inputs));
       const bytes = sizeOf(groups.flat());
       const units = { total: groups.length, done: groups.filter((_, i) => doneBefore(folder, 0, i)).length };
-      if (folder.isComplete())
-        return Promise.resolve({ units, work: ['The stored answer is current, and is reused'] });
+      if (folder.isComplete()) return { units, work: ['The stored answer is current, and is reused'] };
       const work = [
         `Reads ${table.name} (${prettyBytes(bytes)}) for ${phases.map((phase) => phase.name).join(', then ')}`,
       ];
       // Parts are lightly compressed, and at worst hold all of the table's text.
-      return Promise.resolve({ units, work, tableBytes: Math.round(bytes / 10), peakBytes: 3 * bytes });
+      return { units, work, tableBytes: Math.round(bytes / 10), peakBytes: 3 * bytes };
     },
 
-    async plan({ lake, signal }, input) {
-      const plan = outline(lake, input);
+    async plan(context, input, prelude) {
+      const { lake, signal } = context;
+      const plan = prelude
+        ? { ...loadPlan<AnalysisPlan<Options>>(lake, prelude), phase: 0, units: [] }
+        : await begin(context, input);
       const { options } = plan;
       const files = plan.groups.flat();
       const folder = new AnalysisFolder(lake, plan.folderId);
       if (folder.isComplete()) return { id: await savePlan(lake, plan), size: 0 };
 
       const prepared = folder.note<{ shared: Shared }>('prepared') ?? {
-        shared: await lake.sql(
-          (sql) => analysis.prepare({ sql, folder, rows: rowsOf(files), options, bytes: sizeOf(files) }),
-          signal,
-        ),
+        shared: await new Snapshot(lake, plan.snapshot).read((view) => {
+          const job = { lake: view, folder, rows: rowsOf(view, files), options, bytes: sizeOf(files) };
+          return lake.sql((sql) => analysis.prepare({ ...job, sql }), signal);
+        }),
       };
       await folder.saveNote('prepared', prepared);
       plan.units = phases.map((phase) => phase.units?.(prepared.shared) ?? plan.groups.length);
@@ -168,13 +157,14 @@ export function analysisStage<Input, Options, Shared, Result>(
     },
 
     async work({ lake, checkCancelled }, { plan, index }) {
-      const { folder, phase, groups, options, shared } = load(lake, plan);
+      const { folder, snapshot, phase, groups, options, shared } = load(lake, plan);
       const current = phases[phase]!;
       const files = current.units ? groups.flat() : groups[index]!;
-      const job = { lake, folder, rows: rowsOf(files), options, shared, index, checkCancelled };
-      const rows = await lake
-        .sql((sql) => current.run({ ...job, sql }))
-        .finally(() => files.forEach(assertUnchanged));
+      const rows = await new Snapshot(lake, snapshot).read(async (view) => {
+        if (!current.units) await assertSound(view, files);
+        const job = { lake: view, folder, rows: rowsOf(view, files), options, shared, index, checkCancelled };
+        return lake.sql((sql) => current.run({ ...job, sql }));
+      });
       const tally = { units: 1, size: 1, rows, bytes: current.units ? 0 : sizeOf(files) };
       await folder.saveNote(`${phase}-${index}`, tally);
       return tally;
@@ -182,22 +172,35 @@ export function analysisStage<Input, Options, Shared, Result>(
 
     async finish({ lake, signal }, id, tally) {
       const plan = load(lake, id);
-      const { folder, options, shared, inputs } = plan;
-      assertCurrent(lake, plan);
+      const { folder, table, collection, options, shared, inputs } = plan;
+      const snapshot = new Snapshot(lake, plan.snapshot);
       if (!folder.isComplete()) {
-        const job = { lake, folder, rows: rowsOf(plan.groups.flat()), options, shared };
-        const answer = await lake
-          .sql((sql) => analysis.answer({ ...job, sql }), signal)
-          .finally(() => assertCurrent(lake, plan));
+        const files = plan.groups.flat();
+        const answer = await snapshot.read(async (view) => {
+          // The units have checked the main table's files, which come first.
+          await assertSound(view, inputs.slice(files.length));
+          const job = { lake: view, folder, rows: rowsOf(view, files), options, shared };
+          return lake.sql((sql) => analysis.answer({ ...job, sql }), signal);
+        });
         const result = { ...answer, units: sum(plan.units) };
         await folder.complete({ analysis: name, version, threadmill: VERSION, options, inputs, result });
       }
-      await analysis.install?.(folder, options);
-      const { result } = folder.manifest<Result & { units: number }>()!;
+      const { result } = folder.manifest<Result & { units: number; notes?: string[] }>()!;
+
+      const presentId = answerId(analysis, plan, await contentsOf(lake, tablesOf(plan), collection));
+      const isCurrent = presentId === folder.id;
+      await snapshot.replace(`${name} of ${table.name}/${collection}`, isCurrent, async (fence) => {
+        for (const each of analysis.installs?.(options) ?? [])
+          await folder.install(fence, each.name, each.table, each.folder);
+        await folder.pruneOtherStates((state) => state === dirname(presentId));
+      });
+      await snapshot.release();
       return {
         ...result,
+        notes: [...(result.notes ?? []), ...plan.warnings],
         manifest: relative(lake.root, folder.manifestPath),
         units: reusedOf(result.units, tally),
+        isCurrent,
       };
     },
   };

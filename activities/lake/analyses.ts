@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, mkdir, rename } from 'node:fs/promises';
-import { dirname, join, relative } from 'node:path';
-import { errorCode } from '../io/errors.js';
-import type { FileStamp } from '../io/file.js';
+import { basename, dirname, join, relative } from 'node:path';
+import type { SealedFile } from './contents.js';
+import { discard, moveIfPresent } from './discard.js';
 import type { Sql } from './duckdb.js';
 import { namesIn, readJson, remove, writeJson, writeParquet } from './files.js';
 import type { Lake } from './lake.js';
 import { sealOf } from './seal.js';
+import { heldNames } from './snapshots.js';
 import { scan } from './sql.js';
 import type { Columns, Row, Table } from './table.js';
 
@@ -17,8 +18,10 @@ export interface Manifest<Result = unknown> {
   version: number;
   threadmill: string;
   options: unknown;
-  /** The table files that it read, relative to the lake. */
-  inputs: FileStamp[];
+  /** The table files that it read. Those in a manifest of release 0.1.0 have a time in place of the seal. */
+  inputs: SealedFile[];
+  /** When it was written, which the file's own time does not tell in a copy of the lake. */
+  completedMs: number;
   /** The folders of Parquet files beside the manifest. */
   tables: string[];
   /** Its folder under `_analyses`, and the seals of each table's files, in order. */
@@ -26,6 +29,8 @@ export interface Manifest<Result = unknown> {
   seals: Record<string, string[]>;
   result: Result;
 }
+
+const MANIFEST = 'manifest.json';
 
 /** Small row groups let a later phase skip the rows that belong to other units. */
 export const PART_ROW_GROUP = 2048;
@@ -59,7 +64,7 @@ export class AnalysisFolder {
   }
 
   get manifestPath(): string {
-    return join(this.root, 'manifest.json');
+    return join(this.root, MANIFEST);
   }
 
   manifest<Result>(): Manifest<Result> | undefined {
@@ -109,36 +114,55 @@ export class AnalysisFolder {
     return writeJson(join(this.root, 'parts', `${name}.json`), value);
   }
 
-  async complete<Result>(manifest: Omit<Manifest<Result>, 'tables' | 'id' | 'seals'>): Promise<void> {
+  async complete<Result>(
+    manifest: Omit<Manifest<Result>, 'tables' | 'id' | 'seals' | 'completedMs'>,
+  ): Promise<void> {
     const tables = namesIn(this.root).filter((name) => name !== 'parts' && !name.includes('.'));
     const seals: Manifest['seals'] = {};
     for (const name of tables)
       for (const file of this.filesIn(name)) (seals[name] ??= []).push((await sealOf(file))!);
-    await writeJson(this.manifestPath, { ...manifest, tables, id: this.id, seals });
+    await writeJson(this.manifestPath, { ...manifest, tables, id: this.id, seals, completedMs: Date.now() });
     await remove(join(this.root, 'parts'));
-    // Answers for earlier states of the same rows can never be reused.
-    const [state, scope] = [dirname(this.root), dirname(dirname(this.root))];
-    for (const name of namesIn(scope)) if (join(scope, name) !== state) await remove(join(scope, name));
   }
 
-  /** Makes a result table the whole content of one folder of a derived table, with the manifest to mark it complete. */
-  async install(name: string, table: Table, folder: string): Promise<void> {
+  /** Deletes the work for other states of the same rows, but for what a run in progress holds and `spared` picks. */
+  async pruneOtherStates(spared: (state: string) => boolean = () => false): Promise<void> {
+    const scope = dirname(dirname(this.id));
+    const states = namesIn(this.lake.path('_analyses', scope)).map((name) => `${scope}/${name}`);
+    // A run holds its folder before it makes it, so reading the holds last misses no folder that was listed.
+    const held = new Set([this.id, ...heldNames(this.lake)].map(dirname));
+    const others = states.filter((state) => !held.has(state) && !spared(state));
+    await discard(
+      this.lake,
+      others.map((state) => this.lake.path('_analyses', state)),
+    );
+  }
+
+  /** Deletes what failed and stopped runs left of other states, which no run can go on from. */
+  pruneUnfinishedStates(): Promise<void> {
+    return this.pruneOtherStates((state) => {
+      const folder = this.lake.path('_analyses', state);
+      return (
+        basename(state).startsWith('.') ||
+        namesIn(folder).some((name) => existsSync(join(folder, name, MANIFEST)))
+      );
+    });
+  }
+
+  /**
+   * Makes a result table the whole content of one folder of a derived table, with the manifest to mark it complete.
+   * Both renames go through the `fence` folder, so they fail once another attempt has taken over.
+   */
+  async install(fence: string, name: string, table: Table, folder: string): Promise<void> {
     const target = this.lake.path(table.name, folder);
-    const [draft, old] = [0, 1].map(() => this.lake.path('_work', `draft-${randomUUID()}`)) as [
-      string,
-      string,
-    ];
-    await Promise.all([mkdir(draft, { recursive: true }), mkdir(dirname(target), { recursive: true })]);
+    const draft = join(fence, randomUUID());
+    await Promise.all([mkdir(draft), mkdir(dirname(target), { recursive: true })]);
     for (const [i, file] of this.filesIn(name).entries())
       await link(file, join(draft, installedName(this.id, i)));
     await link(this.manifestPath, join(draft, '_manifest.json'));
-    if (namesIn(draft).join() !== namesIn(target).join()) {
-      await rename(target, old).catch((error: unknown) =>
-        errorCode(error) === 'ENOENT' ? undefined : Promise.reject(error as Error),
-      );
-      await rename(draft, target);
-    }
-    await Promise.all([remove(draft), remove(old)]);
+    if (namesIn(draft).join() === namesIn(target).join()) return;
+    await moveIfPresent(target, `${draft}-old`);
+    await rename(draft, target);
   }
 
   isComplete(): boolean {

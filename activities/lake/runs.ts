@@ -1,6 +1,7 @@
 import { digest } from '../io/digest.js';
 import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
+import { dropSnapshots } from './snapshots.js';
 
 const CLOSED_KEPT = 50;
 
@@ -58,14 +59,23 @@ export async function openRun(
   } satisfies RunRecord);
 }
 
+/** A pipeline's children have no records, and their ids go on from the pipeline's after a slash. */
+function isPartOfOpenRun(lake: Lake, workflowId: string): boolean {
+  const names = workflowId.split('/');
+  return names.some((_, i) => isOpen(readRun(lake, names.slice(0, i + 1).join('/'))));
+}
+
+/** Notes how a run ended, and frees the snapshots of all runs that have. */
 export async function closeRun(
   lake: Lake,
   id: string,
   ending: Pick<RunRecord, 'state' | 'counts' | 'error'>,
 ): Promise<void> {
   const run = readRun(lake, id);
-  if (run?.id !== id || (run.state !== 'open' && run.state !== 'stopping')) return;
-  await writeJson(pathOf(lake, id), { ...run, ...ending, endedAt: new Date().toISOString() });
-  const closed = listRuns(lake).filter(({ state }) => state !== 'open' && state !== 'stopping');
-  for (const old of closed.slice(CLOSED_KEPT)) await remove(pathOf(lake, old.id));
+  if (run?.id === id && (run.state === 'open' || run.state === 'stopping')) {
+    await writeJson(pathOf(lake, id), { ...run, ...ending, endedAt: new Date().toISOString() });
+    const closed = listRuns(lake).filter(({ state }) => state !== 'open' && state !== 'stopping');
+    for (const old of closed.slice(CLOSED_KEPT)) await remove(pathOf(lake, old.id));
+  }
+  await dropSnapshots(lake, (runId) => !isPartOfOpenRun(lake, runId));
 }

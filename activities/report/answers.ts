@@ -1,12 +1,12 @@
 // The stored analyses that the report may show.
-import { relative } from 'node:path';
+import { tablesOf } from '../analysis/identity.js';
+import { corpora } from '../corpora.js';
 import { digest } from '../io/digest.js';
-import { stampOf, type FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
 import { AnalysisFolder, type Manifest } from '../lake/analyses.js';
+import { filesIn, type SealedFile } from '../lake/contents.js';
 import { namesIn, readJson } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
-import { filesOf, type Table } from '../lake/table.js';
 import { usersTable } from '../so/table.js';
 import { tfidfTable } from '../text/table.js';
 import { articleDaysTable } from '../wiki/wars/tables.js';
@@ -26,11 +26,6 @@ interface Scoping {
   collection?: string;
   topUsers?: number;
 }
-
-export const inputsOf = (lake: Lake, table: Table, collection = ''): FileStamp[] =>
-  filesOf(lake, table, table.collection ? collection : '')
-    .flatMap((path) => stampOf(path) ?? [])
-    .map((file) => ({ ...file, path: relative(lake.root, file.path) }));
 
 export function answersOf<Result, Options = object>(
   lake: Lake,
@@ -66,32 +61,35 @@ export function storedAnswers(lake: Lake): Stored[] {
       .map((name) => `${id}/${name}`);
   const ids = Object.keys(SOURCE_OF).flatMap(inside).flatMap(inside).flatMap(inside);
   return ids.flatMap((id) => {
-    const folder = new AnalysisFolder(lake, id);
-    const manifest = folder.manifest();
+    const manifest = new AnalysisFolder(lake, id).manifest();
     if (manifest?.threadmill !== VERSION) return [];
     const { analysis, inputs } = manifest;
     const options = manifest.options as Scoping;
     const source = SOURCE_OF[analysis as keyof typeof SOURCE_OF] ?? options.source!;
     const name = (options.collection ?? options.site ?? options.wiki)!;
     const readsUsers = source === 'so' && (analysis === 'soAnalyze' || options.topUsers !== undefined);
-    const rank = isInstalled(lake, manifest, source, name)
-      ? Infinity
-      : (stampOf(folder.manifestPath)?.modifiedMs ?? 0);
+    const rank = isInstalled(lake, manifest, source, name) ? Infinity : manifest.completedMs;
     return { id, analysis, source, name, inputs: digest(inputs), readsUsers, rank };
   });
 }
 
-/** Of those stored, the answers that read exactly the subject's present files. */
+/** Of those stored, the answers that read exactly what `files` has of the subject. */
 export function currentAnswers(
-  lake: Lake,
+  files: SealedFile[],
   stored: Stored[],
-  { source, name, inputs }: Omit<Subject, 'answers'>,
+  { source, name }: Pick<Subject, 'source' | 'name'>,
 ): Subject['answers'] {
+  const { table, exclusions } = corpora[source];
+  const stateOf = ({ readsUsers }: Stored): string =>
+    digest(
+      tablesOf({ table, also: readsUsers ? [usersTable] : [], exclusions }).flatMap((each) =>
+        filesIn(files, each, each.collection && name),
+      ),
+    );
+  const current = stored.filter(
+    (each) => each.source === source && each.name === name && each.inputs === stateOf(each),
+  );
   const answers: Subject['answers'] = {};
-  const own = stored.filter((each) => each.source === source && each.name === name);
-  for (const each of own.sort((a, b) => b.rank - a.rank)) {
-    const present = each.readsUsers ? [...inputs, ...inputsOf(lake, usersTable, name)] : inputs;
-    if (each.inputs === digest(present)) (answers[each.analysis] ??= []).push(each.id);
-  }
+  for (const each of current.sort((a, b) => b.rank - a.rank)) (answers[each.analysis] ??= []).push(each.id);
   return answers;
 }

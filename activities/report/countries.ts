@@ -1,13 +1,13 @@
 // Anonymous edits by country: counted a few partitions at a time, then summed into wiki/countries.
 import { digest } from '../io/digest.js';
-import type { FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
 import { AnalysisFolder } from '../lake/analyses.js';
+import type { SealedFile } from '../lake/contents.js';
 import type { Sql } from '../lake/duckdb.js';
 import type { Lake } from '../lake/lake.js';
 import { allColumns } from '../lake/table.js';
 import { countryOf, DATABASE_VERSION } from './geolocate.js';
-import { countriesTable } from './table.js';
+import { countriesScopeId, countriesTable } from './table.js';
 
 const COUNTRIES_VERSION = 1;
 const UNPLACED = '';
@@ -42,7 +42,7 @@ export async function placeEdits(sql: Sql, rows: string, checkCancelled = (): vo
 
 export interface CountriesScope {
   name: string;
-  inputs: FileStamp[];
+  inputs: SealedFile[];
   /** The edit-war analysis whose groups are counted too. */
   groupsOf?: string;
 }
@@ -51,8 +51,7 @@ export const countriesFolder = (lake: Lake, { name, inputs, groupsOf }: Countrie
   new AnalysisFolder(
     lake,
     [
-      'countries',
-      digest(name),
+      countriesScopeId(name),
       digest(inputs),
       digest(VERSION, COUNTRIES_VERSION, DATABASE_VERSION, groupsOf),
     ].join('/'),

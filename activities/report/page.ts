@@ -1,9 +1,7 @@
 // Puts the pieces together as one file.
 import { hash } from 'node:crypto';
-import { Readable } from 'node:stream';
 import { VERSION } from '../io/package.js';
 import { sum } from '../io/sum.js';
-import { writeText } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { isSampleLake } from '../lake/sample.js';
 import { command } from './commands.js';
@@ -17,18 +15,18 @@ import { SCRIPT } from './script.js';
 import { toFill, type Subject } from './section.js';
 import type { Sources } from './sources.js';
 import { STYLE } from './style.js';
-import { REPORT_FILE } from './table.js';
 
 /** Of 5 MB. The overview's lists have bounds of their own, and take less than the rest. */
 const SECTION_BYTES = 4_400_000;
 
-export interface Written {
-  path: string;
-  bytes: number;
+export interface Page {
+  text: string;
   /** How many sites and wikis did not fit. */
   leftOut: number;
   /** The commands that would fill the empty parts of the sections shown. */
   missing: string[];
+  /** The warnings about the inputs of the sections shown. */
+  notes: string[];
 }
 
 const CC_BY_SA = html`<a href="https://creativecommons.org/licenses/by-sa/4.0/">CC BY-SA</a>`;
@@ -115,7 +113,7 @@ const HEAD = `<!doctype html>
 <style>${STYLE}</style>
 `;
 
-export async function writeReport(lake: Lake, pieces: Piece[]): Promise<Written> {
+export async function assemblePage(lake: Lake, pieces: Piece[]): Promise<Page> {
   const contents = contentsOf(lake, pieces);
   const sources = Object.keys(CHAPTERS) as Subject['source'][];
   const body = html`<body>
@@ -137,12 +135,10 @@ export async function writeReport(lake: Lake, pieces: Piece[]): Promise<Written>
     ${trusted(`<script>${SCRIPT}</script>`)}
   </body>`;
   const text = `${HEAD}${await render(body, new Mask(lake.id))}\n</html>\n`;
-  const path = lake.path(REPORT_FILE);
-  await writeText(lake, Readable.from([text]), path);
   return {
-    path,
-    bytes: Buffer.byteLength(text),
+    text,
     leftOut: contents.leftOut.length,
     missing: contents.shown.flatMap(({ missing }) => missing),
+    notes: contents.shown.flatMap(({ warnings }) => warnings),
   };
 }

@@ -1,18 +1,20 @@
 // Makes the pieces, in threads, and keeps them between runs.
 import { existsSync } from 'node:fs';
 import { InputChanged } from '../io/errors.js';
-import { assertUnchanged, type FileStamp } from '../io/file.js';
 import { AnalysisFolder } from '../lake/analyses.js';
+import { assertSound, type SealedFile } from '../lake/contents.js';
 import { namesIn, readJson, remove, writeJson } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
+import { heldNames, type Snapshot } from '../lake/snapshots.js';
 import { scan } from '../lake/sql.js';
 import type { ThreadContext } from '../stage.js';
 import { countriesFolder, placeEdits, saveCountries, type CountriesScope, type Placed } from './countries.js';
 import type { Piece, SectionPiece } from './plan.js';
 import { sourcesOf } from './sources.js';
+import { PIECES_FOLDER } from './table.js';
 
-const folderOf = (lake: Lake): string => lake.path('_work', 'report');
-const pathOf = (lake: Lake, key: string): string => lake.path('_work', 'report', `${key}.json`);
+const folderOf = (lake: Lake): string => lake.path(PIECES_FOLDER);
+const pathOf = (lake: Lake, key: string): string => lake.path(PIECES_FOLDER, `${key}.json`);
 
 export const countriesScope = ({ subject }: SectionPiece): CountriesScope => ({
   ...subject,
@@ -32,20 +34,29 @@ export function readPiece<T>(lake: Lake, key: string): T {
   return made;
 }
 
+const answersOf = (piece: Piece): string[] =>
+  piece.kind === 'section' ? Object.values(piece.subject.answers).flat() : [];
+
+/** The pieces and stored answers that no other run may delete while a report is made of these. */
+export const neededBy = (lake: Lake, pieces: Piece[]): string[] => [
+  ...pieces.flatMap((piece) => [piece.key, ...answersOf(piece)]),
+  ...pieces.filter(isWiki).map((piece) => countriesFolder(lake, countriesScope(piece)).id),
+];
+
 export async function dropOtherPieces(lake: Lake, pieces: Piece[]): Promise<void> {
-  const kept = new Set(pieces.map(({ key }) => `${key}.json`));
-  for (const name of namesIn(folderOf(lake)))
-    if (name.endsWith('.json') && !kept.has(name)) await remove(`${folderOf(lake)}/${name}`);
+  const present = namesIn(folderOf(lake)).filter((name) => name.endsWith('.json'));
+  const kept = new Set([...pieces.map(({ key }) => key), ...heldNames(lake)].map((key) => `${key}.json`));
+  for (const name of present) if (!kept.has(name)) await remove(`${folderOf(lake)}/${name}`);
 }
 
-const withFullPaths = (lake: Lake, files: FileStamp[]): FileStamp[] =>
-  files.map((file) => ({ ...file, path: lake.path(file.path) }));
-
-const filesRead = (piece: Piece): FileStamp[] =>
+const filesRead = (piece: Piece): SealedFile[] =>
   piece.kind === 'section' ? piece.subject.inputs : piece.inputs;
 
-async function make({ lake, checkCancelled }: ThreadContext, piece: Piece, rows: string): Promise<unknown> {
+async function make({ lake, checkCancelled }: ThreadContext, piece: Piece): Promise<unknown> {
   if (piece.kind === 'sources') return lake.sql((sql) => sourcesOf(lake, sql, piece.table));
+  const rows = scan(filesRead(piece).map((file) => lake.path(file.path)));
+  // A wiki's files were checked with its addresses.
+  if (!isWiki(piece)) await assertSound(lake, filesRead(piece));
   if (piece.kind === 'addresses') return lake.sql((sql) => placeEdits(sql, rows, checkCancelled));
   const placed = piece.addresses.map((key) => readPiece<Placed>(lake, key));
   if (isWiki(piece)) await saveCountries(lake, countriesScope(piece), placed);
@@ -60,15 +71,14 @@ async function make({ lake, checkCancelled }: ThreadContext, piece: Piece, rows:
   );
 }
 
-/** Keeps nothing, and reports no other fault, unless the files were as planned throughout. */
-export async function makePiece(context: ThreadContext, piece: Piece): Promise<void> {
+/** Keeps nothing, and reports no other fault, unless the snapshot and the stored answers lasted throughout. */
+export async function makePiece(context: ThreadContext, snapshot: Snapshot, piece: Piece): Promise<void> {
   const { lake } = context;
-  const files = withFullPaths(lake, filesRead(piece));
-  const answers = piece.kind === 'section' ? Object.values(piece.subject.answers).flat() : [];
-  const made = await make(context, piece, scan(files.map((file) => file.path))).finally(() => {
-    files.forEach(assertUnchanged);
-    for (const id of answers)
-      if (!new AnalysisFolder(lake, id).isComplete()) throw new InputChanged(lake.path('_analyses', id));
-  });
+  const made = await snapshot
+    .read((view) => make({ ...context, lake: view }, piece))
+    .finally(() => {
+      for (const id of answersOf(piece))
+        if (!new AnalysisFolder(lake, id).isComplete()) throw new InputChanged(lake.path('_analyses', id));
+    });
   await writeJson(pathOf(lake, piece.key), made);
 }

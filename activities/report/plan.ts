@@ -1,24 +1,31 @@
 // The report's pieces. Each is named by all that it depends on, so one that is on disk is current.
 import { corpora } from '../corpora.js';
 import { digest } from '../io/digest.js';
-import type { FileStamp } from '../io/file.js';
 import { VERSION } from '../io/package.js';
 import { sum } from '../io/sum.js';
+import { filesIn, type SealedFile } from '../lake/contents.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptFolders, receiptsIn } from '../lake/receipts.js';
 import { rejectsTable } from '../lake/rejects.js';
 import { isSampleLake } from '../lake/sample.js';
-import { filesOf } from '../lake/table.js';
-import { currentAnswers, inputsOf, storedAnswers } from './answers.js';
+import type { Table } from '../lake/table.js';
+import { currentAnswers, storedAnswers } from './answers.js';
 import { DATABASE_VERSION } from './geolocate.js';
 import type { Subject } from './section.js';
 import { collectionsIn, SOURCE_TABLES } from './sources.js';
 
 /** Raise it when the same lake would give another page. */
-const REPORT_VERSION = 2;
+const REPORT_VERSION = 3;
 const UNIT_BYTES = 16 << 20;
 /** About as many as fit. Drawing more would be wasted. */
 const MOST_DRAWN = { wiki: 10, so: 40, hn: 1 };
+
+/** Every table that the report reads. */
+export const REPORT_TABLES: Table[] = [
+  ...SOURCE_TABLES.map(({ table }) => table),
+  ...Object.values(corpora).flatMap(({ exclusions }) => exclusions ?? []),
+  rejectsTable,
+];
 
 export interface ReportOptions {
   wiki?: string[];
@@ -26,8 +33,8 @@ export interface ReportOptions {
 }
 
 type Work =
-  | { kind: 'sources'; table: string; inputs: FileStamp[] }
-  | { kind: 'addresses'; inputs: FileStamp[] }
+  | { kind: 'sources'; table: string; inputs: SealedFile[] }
+  | { kind: 'addresses'; inputs: SealedFile[] }
   | { kind: 'section'; subject: Subject; isDrawn: boolean; addresses: string[] };
 
 export type Piece = Work & { key: string; label: string };
@@ -36,8 +43,8 @@ export type SectionPiece = Piece & { kind: 'section' };
 /** A wiki's section waits for its addresses, so it is in the second step. */
 export type Steps = [Piece[], Piece[]];
 
-function inUnits(files: FileStamp[]): FileStamp[][] {
-  const units: FileStamp[][] = [];
+function inUnits(files: SealedFile[]): SealedFile[][] {
+  const units: SealedFile[][] = [];
   let room = 0;
   for (const file of files) {
     if (units.length === 0 || file.size > room) {
@@ -50,20 +57,28 @@ function inUnits(files: FileStamp[]): FileStamp[][] {
   return units;
 }
 
+type Found = Pick<Subject, 'source' | 'name' | 'inputs'>;
+
 /** Those that were asked for, then the largest. */
-function subjectsOf(lake: Lake, source: Subject['source'], first: string[] = []): Omit<Subject, 'answers'>[] {
+function subjectsOf(
+  lake: Lake,
+  files: SealedFile[],
+  source: Subject['source'],
+  first: string[] = [],
+): Found[] {
   const { table } = corpora[source];
   for (const name of first) corpora[source].collection(lake, { site: name, wiki: name });
-  const weight = ({ name, inputs }: Omit<Subject, 'answers'>): number =>
+  const weight = ({ name, inputs }: Found): number =>
     first.includes(name)
       ? Number.MAX_SAFE_INTEGER - first.indexOf(name)
       : sum(inputs.map((file) => file.size));
   return collectionsIn(lake, table)
-    .map((name) => ({ source, name, inputs: inputsOf(lake, table, name) }))
+    .map((name) => ({ source, name, inputs: filesIn(files, table, table.collection && name) }))
     .sort((a, b) => weight(b) - weight(a));
 }
 
-export function survey(lake: Lake, options: ReportOptions): Steps {
+/** `files` are those of `REPORT_TABLES` in `lake`. */
+export function survey(lake: Lake, files: SealedFile[], options: ReportOptions): Steps {
   const piece = (label: string, work: Work, ...state: unknown[]): Piece => ({
     ...work,
     label,
@@ -72,12 +87,12 @@ export function survey(lake: Lake, options: ReportOptions): Steps {
   const steps: Steps = [[], []];
   const receipts: Record<string, string> = {};
   for (const { table } of SOURCE_TABLES) {
-    const inputs = inputsOf(lake, table);
+    const inputs = filesIn(files, table);
     if (inputs.length === 0) continue;
     receipts[table.name] = digest(
       receiptFolders(lake, table).map((folder) => receiptsIn(lake, table, folder)),
     );
-    const rejects = filesOf(lake, rejectsTable, table.name);
+    const rejects = filesIn(files, rejectsTable, table.name);
     steps[0].push(
       piece(
         `counting ${table.name}`,
@@ -94,8 +109,13 @@ export function survey(lake: Lake, options: ReportOptions): Steps {
     ['so', options.site],
     ['hn', []],
   ] as const) {
-    for (const [place, found] of subjectsOf(lake, source, first && [...first]).entries()) {
-      const subject = { ...found, answers: currentAnswers(lake, stored, found) };
+    for (const [place, found] of subjectsOf(lake, files, source, first && [...first]).entries()) {
+      const { users, exclusions, warnings } = corpora[source];
+      const subject = {
+        ...found,
+        warnings: warnings?.(lake, found.name) ?? [],
+        answers: currentAnswers(files, stored, found),
+      };
       const addresses = inUnits(source === 'wiki' ? subject.inputs : []).map((inputs, i, { length }) =>
         piece(`placing addresses of ${subject.name}, ${i + 1} of ${length}`, { kind: 'addresses', inputs }),
       );
@@ -105,13 +125,12 @@ export function survey(lake: Lake, options: ReportOptions): Steps {
         isDrawn: place < MOST_DRAWN[source],
         addresses: addresses.map(({ key }) => key),
       };
-      const { users } = corpora[source];
       // An empty stretch of Hacker News changes its coverage and none of its files.
       const section = piece(
         `drawing ${subject.name}`,
         work,
         source === 'hn' && receipts[corpora.hn.table.name],
-        users && inputsOf(lake, users, subject.name),
+        [users, exclusions].map((other) => other && filesIn(files, other, subject.name)),
       );
       steps[0].push(...addresses);
       steps[source === 'wiki' ? 1 : 0].push(section);

@@ -1,4 +1,4 @@
-import type { FileStamp } from '../io/file.js';
+import type { SealedFile } from '../lake/contents.js';
 import type { Sql } from '../lake/duckdb.js';
 import type { Lake } from '../lake/lake.js';
 import { html, masked, type Html, type Part } from './html.js';
@@ -9,13 +9,16 @@ import { clip } from './words.js';
 export interface Subject {
   source: 'wiki' | 'so' | 'hn';
   name: string;
-  /** The files of its main table, relative to the lake. */
-  inputs: FileStamp[];
+  /** The files of its main table. */
+  inputs: SealedFile[];
+  /** What a reader should know of its inputs. */
+  warnings: string[];
   /** The folders of its current analyses, by workflow. The first of each is the one that was last run. */
   answers: Record<string, string[]>;
 }
 
 export interface SectionJob extends Subject {
+  /** The lake as the run's snapshot has it. */
   lake: Lake;
   sql: Sql;
   mask: Mask;

@@ -1,4 +1,6 @@
 import type { SoAnalyzeOptions, SoAnalyzeResult } from '../so/analyze.js';
+import { postsCorpus } from '../so/corpus.js';
+import { withoutExcluded } from '../text/corpus.js';
 import { answersOf, type Answer } from './answers.js';
 import { bars } from './bars.js';
 import { command } from './commands.js';
@@ -23,11 +25,14 @@ const user = (site: string, id: number | string, displayName?: string | null): P
   linked(site, `users/${id}`, nameOf(id, displayName));
 
 /** An answer has no title of its own. */
-async function questionsOf({ sql, rows }: SectionJob, answers: number[]): Promise<Map<number, string>> {
+async function questionsOf(
+  { lake, sql, name, rows }: SectionJob,
+  answers: number[],
+): Promise<Map<number, string>> {
   if (answers.length === 0) return new Map();
   const found = await sql.all<{ id: number; title: string | null }>(`
     SELECT answer.id, title FROM (SELECT id, parent_id FROM ${rows} WHERE id IN (${answers.join(', ')})) AS answer
-    LEFT JOIN (SELECT id, title FROM ${rows}) AS question ON question.id = answer.parent_id WHERE answer.parent_id IS NOT NULL`);
+    LEFT JOIN (SELECT id, title FROM ${withoutExcluded(postsCorpus, lake, name, rows)}) AS question ON question.id = answer.parent_id WHERE answer.parent_id IS NOT NULL`);
   return new Map(found.map(({ id, title }) => [id, title === null ? `Answer ${id}` : `Answer to: ${title}`]));
 }
 
@@ -68,8 +73,8 @@ async function rankingsSection(job: SectionJob): Promise<Section> {
 
   const body = html`<p>
       Covers ${plural(population.rows, noun)} by ${plural(population.users, 'user')},
-      ${span(population.first, population.last)}. Deleted posts, and those with no owner or score, are left
-      out.
+      ${span(population.first, population.last)}. Posts that are deleted, that a newer dump lacks, or that
+      have no owner or score are left out.
     </p>
     <h4>Top posts and users</h4>
     ${table({
@@ -132,5 +137,16 @@ async function rankingsSection(job: SectionJob): Promise<Section> {
   };
 }
 
+/** The overview repeats the warnings, because it repeats the answers. */
+const warningsSection = ({ warnings }: SectionJob): Section => ({
+  findings: warnings,
+  body: warnings.map((warning) => html`<p class="warning">${warning}</p>`),
+  missing: [],
+});
+
 export const siteSection = async (job: SectionJob): Promise<Section> =>
-  joined(await rankingsSection(job), await termsSection(job, (key, name) => user(job.name, key, name)));
+  joined(
+    warningsSection(job),
+    await rankingsSection(job),
+    await termsSection(job, (key, name) => user(job.name, key, name)),
+  );

@@ -44,6 +44,7 @@ dd { margin: 0; }
 .notes { padding-left: 18px; }
 .method { max-width: none; }
 .synthetic { max-width: none; margin: 0; padding: 10px 14px; border-radius: 6px; background: var(--notice); }
+.warning { padding: 10px 14px; border-radius: 6px; background: var(--notice); overflow-wrap: anywhere; }
 .missing { margin: 16px 0; padding: 4px 14px; border: 1px dashed var(--muted); border-radius: 6px; font-size: 0.9rem; break-inside: avoid; }
 .findings { display: grid; grid-template-columns: 200px minmax(0, 1fr); gap: 0 24px; padding: 12px 0; break-inside: avoid; }
 .findings + .findings { border-top: 1px solid var(--line); }

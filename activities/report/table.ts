@@ -1,3 +1,4 @@
+import { digest } from '../io/digest.js';
 import type { Table } from '../lake/table.js';
 
 /** Derived: each report replaces the folder of each wiki. A null country holds the edits that could not be placed. */
@@ -6,6 +7,12 @@ export const countriesTable: Table = {
   collection: 'wiki',
   columns: { edits_of: 'text', country_code: 'text', country: 'text', edits: 'integer' },
 };
+
+/** The folder under `_analyses` that holds a wiki's counts by country. */
+export const countriesScopeId = (wiki: string): string => `countries/${digest(wiki)}`;
+
+/** Where the report's pieces are kept between runs. */
+export const PIECES_FOLDER = '_work/report';
 
 /** The report's path in the lake. */
 export const REPORT_FILE = 'report.html';

@@ -1,11 +1,14 @@
 import type { Phase } from '../analysis/analysis.js';
 import { populationOf, type Period, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
+import type { Lake } from '../lake/lake.js';
 import { rowsOf } from '../lake/query.js';
 import { literal } from '../lake/sql.js';
+import { countedRows } from '../text/corpus.js';
 import { wholeWordTest } from '../text/tokens.js';
 import { postsCorpus } from './corpus.js';
-import { postsTable, usersTable } from './table.js';
+import { cutExportNotes } from './cut-exports.js';
+import { missingPostsTable, postsTable, usersTable } from './table.js';
 
 export interface SoAnalyzeOptions extends Period {
   top: number;
@@ -31,8 +34,8 @@ type Options = SoAnalyzeOptions & { site: string };
 
 const POST_TYPES = { all: 'true', question: 'post_type_id = 1', answer: 'post_type_id = 2' };
 
-const postsOf = (rows: string, options: Options): string =>
-  `(FROM (${postsCorpus.select(rows, options)}) WHERE ${POST_TYPES[options.postType]})`;
+const postsOf = (lake: Lake, rows: string, options: Options): string =>
+  `(FROM ${countedRows(postsCorpus, lake, rows, { ...options, collection: options.site })} WHERE ${POST_TYPES[options.postType]})`;
 
 /** Matches all raw text in which the term may turn out to be, so that little HTML has to be parsed. */
 function mayHold(term: string): string {
@@ -46,10 +49,10 @@ function mayHold(term: string): string {
 
 const findMentions: Phase<Options, null> = {
   name: 'finding the term',
-  run({ sql, folder, rows, options, index, checkCancelled }) {
+  run({ lake, sql, folder, rows, options, index, checkCancelled }) {
     const hasWord = wholeWordTest(options.term);
     const candidates = `
-      SELECT _user::DOUBLE, title, body, array_to_string(tags, '\n') AS tag_text FROM ${postsOf(rows, options)}
+      SELECT _user::DOUBLE, title, body, array_to_string(tags, '\n') AS tag_text FROM ${postsOf(lake, rows, options)}
       WHERE regexp_matches(concat_ws('\n', title, body, tag_text), ${literal(mayHold(options.term))})`;
     return folder.collect(
       { owner: 'integer', as_word: 'boolean', as_substring: 'boolean' },
@@ -79,15 +82,23 @@ export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analy
 
   scope(lake, input) {
     const site = postsCorpus.collection(lake, input);
-    return { table: postsTable, also: [usersTable], collection: site, options: { site, ...input } };
+    return {
+      table: postsTable,
+      also: [usersTable],
+      exclusions: missingPostsTable,
+      collection: site,
+      options: { site, ...input },
+    };
   },
+
+  warnings: (lake, { site }) => cutExportNotes(lake, site),
 
   prepare: () => Promise.resolve(null),
 
   phases: [findMentions],
 
   async answer({ lake, sql, folder, rows, options }) {
-    const posts = postsOf(rows, options);
+    const posts = postsOf(lake, rows, options);
     async function kept<Row>(name: string, query: string): Promise<Row[]> {
       await folder.saveTable(sql, name, query);
       return sql.all(`FROM ${folder.table(name)}`);

@@ -2,12 +2,15 @@ import { chooseCollection } from '../analysis/collection.js';
 import { within } from '../analysis/population.js';
 import { htmlToText } from '../text/html.js';
 import type { Corpus } from '../text/corpus.js';
-import { IS_VALID_POST, postsTable, usersTable } from './table.js';
+import { cutExportNotes } from './cut-exports.js';
+import { IS_VALID_POST, missingPostsTable, postsTable, usersTable } from './table.js';
 
 /** Valid posts by owner. A title is plain text, so `List<String>` in one is no tag. */
 export const postsCorpus: Corpus = {
   table: postsTable,
   users: usersTable,
+  exclusions: missingPostsTable,
+  warnings: cutExportNotes,
   noun: 'post',
   collection: (lake, { site }) => chooseCollection(lake, postsTable, site, 'soEtl --input QueryResults.csv'),
   select: (rows, period) => `

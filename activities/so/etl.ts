@@ -7,6 +7,7 @@ import { scan } from '../lake/sql.js';
 import { filesOf, type Row } from '../lake/table.js';
 import { csvLayoutOf, type CsvLayout } from './csv-layout.js';
 import { CsvReader } from './csv.js';
+import { cutExportNotes } from './cut-exports.js';
 import type { DateOrder } from './dates.js';
 import { FieldNames, postFields } from './row.js';
 import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, usersTable, type PostColumns } from './table.js';
@@ -23,10 +24,11 @@ export interface PostCounts {
   validPosts: number;
   withoutOwnerOrScore: number;
   deleted: number;
+  notes: string[];
 }
 
 const ADVICE =
-  "soEtl reads a site's dump (.7z, Posts.xml or Users.xml), or the CSV of SELECT * FROM Posts in the Data Explorer.";
+  "soEtl reads a site's dump (.7z, Posts.xml or Users.xml), or CSV exports of the Data Explorer's table Posts, in pages of fewer than 50,000 rows.";
 const HOST =
   /(?:[a-z\d]+\.)*(?:(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com|mathoverflow\.net)/;
 const DUMP_MEMBER = /(?:^|[/._-])(posts|users)\.xml$/i;
@@ -94,7 +96,8 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
 
   async summarize(lake, sites) {
     const files = sites.flatMap((site) => filesOf(lake, postsTable, site));
-    if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0 };
+    const notes = sites.flatMap((site) => cutExportNotes(lake, site));
+    if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0, notes };
     const [counts] = await lake.sql((sql) =>
       sql.all<PostCounts>(`
         SELECT count_if(${IS_VALID_POST}) AS validPosts,
@@ -102,7 +105,7 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
           count(*) - validPosts - withoutOwnerOrScore AS deleted
         FROM ${scan(files)}`),
     );
-    return counts!;
+    return { ...counts!, notes };
   },
 };
 

@@ -1,6 +1,7 @@
 import type { Period } from '../analysis/population.js';
 import type { Lake } from '../lake/lake.js';
-import type { Table } from '../lake/table.js';
+import { scan } from '../lake/sql.js';
+import { filesOf, type Table } from '../lake/table.js';
 
 /** How a source's rows become documents, one a user. */
 export interface Corpus {
@@ -8,7 +9,7 @@ export interface Corpus {
   /** What a row is called. */
   noun: string;
   collection(lake: Lake, input: { site?: string; wiki?: string }): string;
-  /** SQL for the rows that count, with the added columns `_user`, `_weight` and `_time`. */
+  /** SQL for the rows that count, with the added columns `_user`, `_weight` and `_time`. Read it through `countedRows`. */
   select(rows: string, period: Period): string;
   /** The text columns that `text` needs. */
   textColumns: string[];
@@ -16,4 +17,27 @@ export interface Corpus {
   text(values: (string | null)[]): string;
   /** A table of users, with `id` and `display_name`, where the key is not itself a name. */
   users?: Table;
+  /** A table whose `id` names rows that never count. */
+  exclusions?: Table;
+  /** What a reader of any answer about this collection should know of its inputs. */
+  warnings?(lake: Lake, collection: string): string[];
 }
+
+/** SQL for `rows` less the corpus's exclusions. */
+export function withoutExcluded(
+  { exclusions }: Corpus,
+  lake: Lake,
+  collection: string,
+  rows: string,
+): string {
+  const files = exclusions ? filesOf(lake, exclusions, collection) : [];
+  return files.length > 0 ? `(FROM ${rows} ANTI JOIN ${scan(files)} USING (id))` : rows;
+}
+
+/** SQL for those of a collection's `rows` that an analysis counts. */
+export const countedRows = (
+  corpus: Corpus,
+  lake: Lake,
+  rows: string,
+  scope: Period & { collection: string },
+): string => withoutExcluded(corpus, lake, scope.collection, `(${corpus.select(rows, scope)})`);

@@ -2,8 +2,9 @@
 import type { Phase } from '../analysis/analysis.js';
 import type { Period } from '../analysis/population.js';
 import { PART_ROW_GROUP } from '../lake/analyses.js';
+import type { Lake } from '../lake/lake.js';
 import { isAmong, literal } from '../lake/sql.js';
-import type { Corpus } from './corpus.js';
+import { countedRows, type Corpus } from './corpus.js';
 import { stopTokens } from './stop-words.js';
 import { tfidfTable } from './table.js';
 import { Vocabulary } from './vocabulary.js';
@@ -35,14 +36,20 @@ const SLICE_ROWS = 65_536;
 const termBuckets = ({ buckets }: Documents): number => Math.ceil(buckets / 4);
 
 /** SQL for the rows that make up the documents. */
-export function chosenRows(corpus: Corpus, rows: string, period: Period, keys: string[] | undefined): string {
+export function chosenRows(
+  corpus: Corpus,
+  lake: Lake,
+  rows: string,
+  settings: Settings,
+  keys: string[] | undefined,
+): string {
   const chosen = keys ? isAmong('_user::VARCHAR', keys) : 'true';
-  return `(FROM (${corpus.select(rows, period)}) WHERE ${chosen})`;
+  return `(FROM ${countedRows(corpus, lake, rows, settings)} WHERE ${chosen})`;
 }
 
 const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
   name: 'gathering text',
-  async run({ sql, folder, rows, options, shared, index, checkCancelled }) {
+  async run({ lake, sql, folder, rows, options, shared, index, checkCancelled }) {
     const corpus = corpora[options.source];
     const [{ longest }] = (await sql.all(
       `SELECT coalesce(max(file_row_number), 0) AS longest FROM ${rows}`,
@@ -55,7 +62,7 @@ const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
       const slice = `(FROM ${rows} WHERE file_row_number BETWEEN ${from} AND ${from + sliceRows - 1})`;
       const text = `
         SELECT hash(_user) % ${shared.buckets} AS bucket, _user::VARCHAR AS key, ${corpus.textColumns.join(', ')}
-        FROM ${chosenRows(corpus, slice, options, shared.keys)} ORDER BY bucket`;
+        FROM ${chosenRows(corpus, lake, slice, options, shared.keys)} ORDER BY bucket`;
       dealt += await folder.savePart(sql, 'text', text, `${index}-${from}`);
     }
     return dealt;

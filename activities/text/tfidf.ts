@@ -3,7 +3,7 @@ import { populationOf, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
 import { rowsOf } from '../lake/query.js';
 import { isAmong } from '../lake/sql.js';
-import type { Corpus } from './corpus.js';
+import { countedRows, type Corpus } from './corpus.js';
 import { tfidfTable } from './table.js';
 import { chosenRows, tfidfPhases, type Corpora, type Documents, type Settings } from './tfidf-phases.js';
 
@@ -69,28 +69,29 @@ export const tfidfStage = (
     version: 3,
 
     scope(lake, { site, wiki, all, topUsers = TOP_USERS, ...settings }) {
-      const { table, users, ...corpus } = corpora[settings.source];
+      const { table, users, exclusions, ...corpus } = corpora[settings.source];
       const collection = corpus.collection(lake, { site, wiki });
       return {
         table,
         collection: table.collection ? collection : '',
         also: users && !all ? [users] : [],
+        exclusions,
         options: { ...settings, collection, topUsers: all ? undefined : topUsers },
       };
     },
 
-    async prepare({ sql, rows, options, bytes }) {
+    async prepare({ lake, sql, rows, options, bytes }) {
       const corpus = corpora[options.source];
       const top =
         options.topUsers === undefined
           ? undefined
           : await sql.all<{ key: string }>(`
-              SELECT _user::VARCHAR AS key FROM (${corpus.select(rows, options)})
+              SELECT _user::VARCHAR AS key FROM ${countedRows(corpus, lake, rows, options)}
               GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${options.topUsers}`);
       const keys = top?.map((user) => user.key);
       const [chosen] = await sql.all<{ count: number; share: number }>(`
         SELECT count(DISTINCT _user) AS count, count(*) / (SELECT count(*) + 1 FROM ${rows}) AS share
-        FROM ${chosenRows(corpus, rows, options, keys)}`);
+        FROM ${chosenRows(corpus, lake, rows, options, keys)}`);
       const { count, share } = chosen!;
       return {
         keys,
@@ -102,7 +103,7 @@ export const tfidfStage = (
     phases: tfidfPhases(corpora),
 
     async answer(job) {
-      const { sql, folder, rows, options, shared } = job;
+      const { lake, sql, folder, rows, options, shared } = job;
       const corpus = corpora[options.source];
       const [counts] = await sql.all<{ vocabulary: number; rows: number }>(`
         SELECT count(*) AS vocabulary, (SELECT count(*) FROM ${folder.table('tfidf')}) AS rows
@@ -114,12 +115,15 @@ export const tfidfStage = (
           sql,
           options.collection,
           corpus.noun,
-          chosenRows(corpus, rows, options, shared.keys),
+          chosenRows(corpus, lake, rows, options, shared.keys),
         ),
         notes: shared.count === 1 && options.weighting === 'classic' ? [ONE_DOCUMENT] : [],
       };
     },
 
-    install: (folder, { source, collection }) =>
-      folder.install('tfidf', tfidfTable, `${source}/${collection}`),
+    warnings: (lake, { source, collection }) => corpora[source].warnings?.(lake, collection) ?? [],
+
+    installs: ({ source, collection }) => [
+      { name: 'tfidf', table: tfidfTable, folder: `${source}/${collection}` },
+    ],
   });

@@ -4,13 +4,13 @@ import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../io/errors.js';
 import { AnalysisFolder, installedName, type Manifest } from '../lake/analyses.js';
+import { identify } from '../lake/contents.js';
 import { namesIn } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { filesOf, type Table } from '../lake/table.js';
 import { STRAY } from './files.js';
 import { combined, damaged, inLake, type Finding, type Outcome, type Reload } from './findings.js';
 import { Damage, readSound } from './footer.js';
-import { stateOf } from './inputs.js';
 import { NOT_A_RECORD, readRecord, SHAPES } from './records.js';
 import { derivedTables, type DerivedTable, type Options } from './tables.js';
 
@@ -56,9 +56,14 @@ export function storedAnalyses(lake: Lake): string[] {
     .sort();
 }
 
-/** An answer for an earlier state of the lake is never used again. */
-const isCurrent = (lake: Lake, { inputs }: Manifest): boolean =>
-  inputs.every((file) => stateOf({ ...file, path: join(lake.root, file.path) }) === 'unchanged');
+/** An answer for an earlier state of the lake is never used again, nor is one whose inputs have no seals. */
+async function isCurrent(lake: Lake, { inputs }: Manifest): Promise<boolean> {
+  for (const { path, size, seal } of inputs) {
+    const present = await identify(lake, path);
+    if (present?.size !== size || present.seal !== seal) return false;
+  }
+  return true;
+}
 
 async function storedFaults(lake: Lake, id: string): Promise<Finding[]> {
   const folder = new AnalysisFolder(lake, id);
@@ -66,7 +71,7 @@ async function storedFaults(lake: Lake, id: string): Promise<Finding[]> {
   const manifest = readManifest(folder.manifestPath);
   if (manifest === null || (manifest && manifest.id !== id))
     return [{ path: inLake(lake, folder.manifestPath), what: NOT_A_RECORD, aside }];
-  if (!manifest || !isCurrent(lake, manifest)) return [];
+  if (!manifest || !(await isCurrent(lake, manifest))) return [];
   const findings: Finding[] = [];
   for (const [name, seals] of Object.entries(manifest.seals)) {
     const files = folder.filesIn(name);
@@ -87,7 +92,7 @@ export const checkStored = (lake: Lake, id: string): Promise<Outcome> =>
   lookTwice(async () => {
     const findings = await storedFaults(lake, id);
     const manifest = readManifest(new AnalysisFolder(lake, id).manifestPath);
-    if (!manifest || !isCurrent(lake, manifest)) return { findings, checked: {} };
+    if (!manifest || !(await isCurrent(lake, manifest))) return { findings, checked: {} };
     const aside = findings[0]?.aside;
     for (const table of derivedTables.filter(({ analysis }) => analysis === manifest.analysis)) {
       const path = folderOf(table, manifest);

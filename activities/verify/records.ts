@@ -66,7 +66,8 @@ export const SHAPES = {
     analysis: z.string(),
     id: z.string(),
     options: z.object({}),
-    inputs: z.array(stamp),
+    // Release 0.1.0 knew an input by its time, and the tables that it installed still have its manifests.
+    inputs: z.array(z.union([z.object({ path: z.string(), size: count, seal: z.string() }), stamp])),
     tables: z.array(z.string()),
     seals: z.record(z.string(), z.array(z.string())),
     result: z.object({ units: count }),

@@ -7,6 +7,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { soEtl } from '../../activities/so/etl.js';
 import { catalog } from '../../activities/views.js';
 import { skipForLackOf } from '../support/needs.js';
+import { markMissing } from '../support/missing.js';
 import { driveStage, useTemp } from '../support/stage.js';
 
 const PYTHON = process.env.THREADMILL_PYTHON ?? 'python3';
@@ -59,14 +60,16 @@ export function itReadsEveryTable(sampleLake) {
     let globs, byDuckDb;
 
     before(async () => {
-      // The sample has neither of these tables.
+      // The sample has none of these tables.
       const [other, users] = [temp.lake(), join(temp.folder(), 'Users.xml')];
       const rows = ['1', '2', 'three'].map(
         (id) => `<row Id="${id}" CreationDate="2020-01-01T00:00:00.000" />`,
       );
       writeFileSync(users, `<users>\n${rows.join('\n')}\n</users>`);
       await driveStage(soEtl, other, { input: [users], site: 'synthetic' });
-      const lakeOf = (name) => (['so/users', 'rejects'].includes(name) ? other.root : sampleLake());
+      await markMissing(other, 'synthetic', [1]);
+      const lakeOf = (name) =>
+        ['so/users', 'so/missing_posts', 'rejects'].includes(name) ? other.root : sampleLake();
       globs = tables.map(({ name }) => `${lakeOf(name)}/${name}/**/*.parquet`);
       byDuckDb = await readWithDuckDb(globs);
     });

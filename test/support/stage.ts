@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -20,6 +21,7 @@ export function stepContext(stage, lake, overrides = {}) {
   const thread = { lake, checkCancelled: () => signal.throwIfAborted() };
   return {
     lake,
+    runId: 'test',
     signal,
     requests: { count: 0 },
     report: () => {},
@@ -39,14 +41,16 @@ const asJson = (value) => JSON.parse(JSON.stringify(value));
  * - `context` replaces parts of the step context.
  */
 export async function driveStage(stage, lake, input, options = {}) {
-  const { around = (_name, call) => call(), pick = () => 0, publishEvery = 1, context } = options;
+  const { around = (_name, call) => call(), pick = () => 0, publishEvery = 1 } = options;
+  const context = { runId: randomUUID(), ...options.context };
   const step = (name, ...args) =>
     around(name, async () => asJson(await stage[name](stepContext(stage, lake, context), ...asJson(args))));
   const tally = { units: 0, reused: 0, size: 0, bytes: 0, rows: 0, rejected: 0, requests: 0 };
   const add = (more) => Object.entries(more).forEach(([name, value]) => (tally[name] += value));
 
-  for (;;) {
-    const plan = await step('plan', input);
+  for (let prelude = []; ;) {
+    const plan = await step('plan', input, ...prelude);
+    prelude = [plan.id];
     let cursor = null;
     let done = 0;
     let page = { next: 0, last: false };

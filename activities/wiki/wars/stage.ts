@@ -75,8 +75,8 @@ export const wikiEditWars: AnalysisStage<EditWarsOptions, EditWarsResult> = anal
   phases: [readHistories],
   answer,
 
-  async install(folder, { wiki }) {
-    await folder.install('article_days', articleDaysTable, wiki);
-    await folder.install('reverts', revertsTable, wiki);
-  },
+  installs: ({ wiki }) => [
+    { name: 'article_days', table: articleDaysTable, folder: wiki },
+    { name: 'reverts', table: revertsTable, folder: wiki },
+  ],
 });

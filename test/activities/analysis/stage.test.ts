@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { soAnalyze } from '../../../activities/so/analyze.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { driveStage, useTemp } from '../../support/stage.js';
@@ -62,20 +62,6 @@ describe('an analysis', () => {
     await assert.rejects(analyse(lake, {}, { around }), /killed/);
     assert.deepEqual(outcome(await analyse(lake)), { reused: 1, users: 1 });
   });
-
-  for (const during of ['run', 'finish']) {
-    for (const [what, change] of Object.entries({
-      changes: (lake) => load(lake, 2),
-      'is deleted': (lake) => rmSync(lake.path('so'), { recursive: true }),
-    })) {
-      it(`plans again when the table ${what} before its ${during} step`, async () => {
-        const lake = temp.lake();
-        await load(lake, 1);
-        const around = async (name, call) => (name === during && (await change(lake)), call());
-        await assert.rejects(analyse(lake, {}, { around }), { name: 'InputChanged' });
-      });
-    }
-  }
 
   it('never pools sites, and says what to do where it has none to read', async () => {
     const lake = temp.lake();

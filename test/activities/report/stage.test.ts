@@ -108,12 +108,14 @@ describe('report', () => {
       assert.equal(again.text, first.text);
     });
 
-    it('plans again where rows arrive during the run', async () => {
+    it('shows the lake as it was at the start where rows arrive during the run', async () => {
       async function around(name, call) {
         if (name === 'finish') await loadWiki(lake, 'one', war(3, 'Later', ['ip:2001:630::1']));
         return call();
       }
-      await assert.rejects(reportOf(lake, {}, { around }), { name: 'InputChanged' });
+      const { text, isCurrent } = await reportOf(lake, {}, { around });
+      assert.deepEqual([first.isCurrent, isCurrent], [true, false]);
+      assert.equal(text, first.text);
     });
 
     it('drops the stale analysis, and keeps the current one', async () => {
