@@ -56,7 +56,9 @@ export function storedAnalyses(lake: Lake): string[] {
     .sort();
 }
 
-/** An answer for an earlier state of the lake is never used again, nor is one whose inputs have no seals. */
+/** Rebuilding or forgetting can bring any earlier content back. Only release 0.1.0's answers never match it. */
+const mayBeReused = ({ inputs }: Manifest): boolean => inputs.every(({ seal }) => seal !== undefined);
+
 async function isCurrent(lake: Lake, { inputs }: Manifest): Promise<boolean> {
   for (const { path, size, seal } of inputs) {
     const present = await identify(lake, path);
@@ -71,7 +73,7 @@ async function storedFaults(lake: Lake, id: string): Promise<Finding[]> {
   const manifest = readManifest(folder.manifestPath);
   if (manifest === null || (manifest && manifest.id !== id))
     return [{ path: inLake(lake, folder.manifestPath), what: NOT_A_RECORD, aside }];
-  if (!manifest || !(await isCurrent(lake, manifest))) return [];
+  if (!manifest || !mayBeReused(manifest)) return [];
   const findings: Finding[] = [];
   for (const [name, seals] of Object.entries(manifest.seals)) {
     const files = folder.filesIn(name);

@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { soEtl } from '../../activities/so/etl.js';
 import { catalog } from '../../activities/views.js';
-import { skipForLackOf } from '../support/needs.js';
 import { markMissing } from '../support/missing.js';
+import { skipForLackOf } from '../support/needs.js';
 import { driveStage, useTemp } from '../support/stage.js';
 
 const PYTHON = process.env.THREADMILL_PYTHON ?? 'python3';

@@ -27,6 +27,8 @@ import {
 
 const START = at('2020-01-01T00:00:00');
 const MERGED = ['so/posts', 'so/users', 'wiki/revisions', 'hn/items', 'hn/users'];
+/** No post of this lake is missing from a newer dump. */
+const FILLED = catalog.tables.filter(({ name }) => name !== 'so/missing_posts');
 
 describe('verify on a damaged lake @slow', () => {
   const temp = useTemp();
@@ -89,8 +91,8 @@ describe('verify on a damaged lake @slow', () => {
     fresh = copier(source, temp.folder());
     content = await contentOf(source);
     assert.deepEqual(
-      content.filter(({ n }) => n === 0),
-      [],
+      content.filter(({ n }) => n > 0).map(({ name }) => name),
+      FILLED.map(({ name }) => name).sort(),
     );
     if (stateHome === undefined) delete process.env.XDG_STATE_HOME;
     else process.env.XDG_STATE_HOME = stateHome;
@@ -132,7 +134,7 @@ describe('verify on a damaged lake @slow', () => {
     changed: [flipByte, /do not match its checksum/],
   })) {
     it(`rebuilds a file of every table that is ${kind}`, async () => {
-      const paths = catalog.tables.map(({ name }) => first(name));
+      const paths = FILLED.map(({ name }) => first(name));
       for (const path of paths) damage(path);
       await assertRebuildsAll(paths.map((path) => [path, pattern]));
     });
@@ -152,8 +154,8 @@ describe('verify on a damaged lake @slow', () => {
   }
 
   it('sets aside a stray file of every table', async () => {
-    const strays = catalog.tables.map(({ name }) => join(dirname(first(name)), 'copy (1).parquet'));
-    catalog.tables.forEach(({ name }, i) => copyTo(first(name), strays[i]));
+    const strays = FILLED.map(({ name }) => join(dirname(first(name)), 'copy (1).parquet'));
+    FILLED.forEach(({ name }, i) => copyTo(first(name), strays[i]));
     const { problems, rebuild } = await verify(lake);
     assert.deepEqual(problems.map(({ path }) => lake.path(path)).sort(), strays.toSorted());
     await obey(lake, rebuild);
