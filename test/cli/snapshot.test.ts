@@ -8,7 +8,7 @@ import { pidsOf } from './support.js';
 
 const POSTS = 50_000;
 
-describe('an analysis after kill -9', () => {
+describe('an analysis after kill -9 @slow', () => {
   const cli = useCli();
   const argsFor = (lake) => ['tfidf', '--all', '--data-path', lake.root];
 

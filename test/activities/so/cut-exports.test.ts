@@ -30,6 +30,13 @@ describe('an export of exactly 50,000 records', () => {
     assert.ok(report.document.getElementById('overview').textContent.includes(notes[0]));
   });
 
+  it('is named too where it holds users', async () => {
+    const users = postsOf(50_000).map(([id]) => `${id},1,user${id}\n`);
+    const input = [fileIn(temp.folder(), 'users.csv', `Id,Reputation,DisplayName\n${users.join('')}`)];
+    const { notes } = await run(temp.lake(), 'soEtl', { input, site: 'site' });
+    assert.match(notes.join(), /^users\.csv has exactly 50,000 records.*may lack users' names/);
+  });
+
   it('is not suspected with one record more or less, nor as XML', async () => {
     for (const length of [49_999, 50_001])
       assert.deepEqual((await loadPosts(temp, temp.lake(), postsOf(length))).notes, []);
