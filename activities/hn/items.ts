@@ -1,7 +1,6 @@
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { sum } from '../io/sum.js';
-import { closeJob, jobStart, openJob } from '../lake/jobs.js';
 import type { Lake } from '../lake/lake.js';
 import { accountFor, lostUnits } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
@@ -20,6 +19,7 @@ import {
   type Piece,
   type Trust,
 } from './coverage.js';
+import { withJobs, workStart, type Job } from './jobs.js';
 import { describeRange, secondsIn, split, subtract, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
 import { estimatedItems } from './volume.js';
@@ -45,9 +45,9 @@ export interface ItemsResult extends Counts {
 /** One kind of run. */
 export interface ItemsJob<Input> {
   workflow: string;
-  /** The options that make two commands the same job. */
+  /** The options that make two commands share their work. */
   identity(input: Input): unknown;
-  /** What it wants, given what had been fetched when the job began. */
+  /** What it wants, given what had been fetched when that work began. */
   scope(
     input: Input,
     job: { startedMs: number; before: Piece[]; now: number },
@@ -56,6 +56,7 @@ export interface ItemsJob<Input> {
 
 interface ItemsPlan extends WindowPlan {
   key: string;
+  sinceMs: number;
   ranges: TimeRange[];
   windows: TimeRange[];
 }
@@ -79,13 +80,14 @@ export function itemsStage<Input extends ApiOptions>({
 }: ItemsJob<Input>): ItemsStage<Input> {
   const keyOf = (input: Input): string => digest(input.apiUrl, identity(input));
 
-  function jobOf(lake: Lake, input: Input, startedMs: number): Omit<ItemsPlan, 'windows'> {
+  function jobOf(lake: Lake, input: Input, { id, sinceMs: startedMs }: Job): Omit<ItemsPlan, 'windows'> {
     const { apiUrl, requestsPerHour } = input;
     const before = piecesOf(lake, apiUrl).filter((piece) => piece.fetchedMs < startedMs);
     return {
       ...scope(input, { startedMs, before, now: Math.floor(Date.now() / 1000) }),
       ownSinceMs: Math.max(startedMs, Date.now() - OWN_FOR_MS),
-      job: `${keyOf(input)}-${startedMs}`,
+      job: id,
+      sinceMs: startedMs,
       key: keyOf(input),
       apiUrl,
       requestsPerHour,
@@ -93,16 +95,17 @@ export function itemsStage<Input extends ApiOptions>({
   }
 
   return {
-    async plan({ lake }, input) {
+    async plan({ lake, runId }, input) {
       assertSameKind(lake, input.apiUrl === SAMPLE_API);
-      const job = jobOf(lake, input, await openJob(lake, keyOf(input), { workflow, input }));
+      const taken = await withJobs(lake, keyOf(input), (jobs) => jobs.take(runId, { workflow, input }));
+      const job = jobOf(lake, input, taken);
       await keepBacked(lake, itemsTable, receiptsOver(lake, job.apiUrl, job.ranges));
       const plan: ItemsPlan = { ...job, windows: windowsOver(missingOf(lake, job)) };
       return { id: await savePlan(lake, plan), size: secondsIn(plan.ranges) };
     },
 
     async preview(lake, input) {
-      const job = jobOf(lake, input, jobStart(lake, keyOf(input)));
+      const job = jobOf(lake, input, { id: '', sinceMs: workStart(lake, keyOf(input)) });
       const receipts = receiptsOver(lake, job.apiUrl, job.ranges);
       const lost = new Set(await lostUnits(lake, itemsTable, receipts));
       const done = receipts.filter((receipt) => !lost.has(receipt) && trusted([receipt], job).length > 0);
@@ -152,7 +155,7 @@ export function itemsStage<Input extends ApiOptions>({
         rejected: sum(own.map(({ rejected }) => rejected)),
       });
       const counted = receipts.filter((receipt) => receipt.fetchedMs >= (plan.notBeforeMs ?? 0));
-      await closeJob(lake, plan.key);
+      await withJobs(lake, plan.key, (jobs) => jobs.close({ id: plan.job, sinceMs: plan.sinceMs }));
       return {
         ...accounts,
         units: reusedOf(counted.length, tally),

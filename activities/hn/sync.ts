@@ -11,7 +11,7 @@ export interface SyncOptions extends ApiOptions {
 /** Fetches from where coverage ends, and again whatever was still young when it was last fetched. */
 export const hnSync: ItemsStage<SyncOptions> = itemsStage({
   workflow: 'hnSync',
-  // A stopped sync has moved the end of coverage past holes. Any later sync takes up its job, and so fills them.
+  // A stopped sync has moved the end of coverage past holes. Any later sync shares its work, and so fills them.
   identity: () => 'sync',
   scope({ reread }, { startedMs, before, now }) {
     const trust = { settleSeconds: reread };

@@ -18,6 +18,8 @@ const columns = {
   _tags: 'words',
   fetched_at: 'time',
   text_fetched_at: 'time',
+  is_dead: 'boolean',
+  is_deleted: 'boolean',
 } as const;
 
 export type ItemColumns = typeof columns;
@@ -45,6 +47,7 @@ const userColumns = {
   about: 'text',
   about_html: 'text',
   fetched_at: 'time',
+  created_at_i: 'integer',
 } as const;
 
 export type UserColumns = typeof userColumns;

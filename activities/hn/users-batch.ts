@@ -9,6 +9,7 @@ import { stage } from '../lake/staging.js';
 import { claimReceipt } from '../lake/standalone.js';
 import type { StepContext, Tally, Unit, UnitDone } from '../stage.js';
 import { HnApi, UNIT_MS, type ApiOptions } from './api.js';
+import type { Job } from './jobs.js';
 import { fetchProfile, toUser, type Profile } from './profile.js';
 import { usersTable } from './table.js';
 
@@ -16,7 +17,10 @@ export const BATCH_NAMES = 32;
 const AT_ONCE = 4;
 
 export interface UsersJob extends ApiOptions {
+  /** Names the queue and the folder of its receipts, which runs over the same names share. */
   job: string;
+  /** The run's own job. */
+  own: Job;
   /** How many names its queue holds. */
   queued: number;
 }
@@ -25,6 +29,8 @@ export interface UsersJob extends ApiOptions {
 export interface UsersReceipt extends ConfirmedUnit, ApiOptions {
   next: number;
   missing: string[];
+  /** The id of the job that fetched them. Where it is absent, the job that made the queue did. */
+  fetchedBy?: string;
 }
 
 export const queuePath = (lake: Lake, job: string): string => lake.path('_work', 'queues', `${job}.queue`);
@@ -111,6 +117,7 @@ export async function fetchBatch(
       ...staged,
       ...found,
       index: 0,
+      fetchedBy: job.own.id,
       apiUrl: job.apiUrl,
       requestsPerHour: job.requestsPerHour,
       origin: { name: `${job.apiUrl}/users`, offset: 0 },

@@ -3,8 +3,8 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
 import { remove } from '../lake/files.js';
-import { closeJob, openJob } from '../lake/jobs.js';
 import type { Lake } from '../lake/lake.js';
+import { accountFor } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
 import { assertSameKind } from '../lake/sample.js';
@@ -12,6 +12,7 @@ import { scan } from '../lake/sql.js';
 import { awaitingPublish, keepBacked } from '../lake/standalone.js';
 import { pageOf, type Counts, type Stage, type Tally, type Unit } from '../stage.js';
 import { SAMPLE_API, type ApiOptions } from './api.js';
+import { withJobs, workStart } from './jobs.js';
 import { usersTable } from './table.js';
 import {
   BATCH_NAMES,
@@ -71,6 +72,13 @@ async function backedReceipts(lake: Lake, plan: UsersPlan): Promise<UsersReceipt
   return keepBacked(lake, usersTable, receipts);
 }
 
+/** Goes by the ledger, since a run over another list may have stored some of the same users first. */
+async function newUsersIn(lake: Lake, receipts: UsersReceipt[]): Promise<number> {
+  const { rows = 0, rejected = 0 } = tallyOf(receipts);
+  const inputs = receipts.map((receipt) => receipt.input);
+  return (await accountFor(lake, usersTable, inputs, { rows, rejected })).written;
+}
+
 function load(lake: Lake, id: string): UsersPlan {
   const plan = loadPlan<UsersPlan>(lake, id);
   if (plan.key && !existsSync(queuePath(lake, plan.job))) throw new InputChanged(namesFile(lake));
@@ -78,24 +86,34 @@ function load(lake: Lake, id: string): UsersPlan {
 }
 
 export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
-  async plan({ lake, signal }, { apiUrl, requestsPerHour, raw = false, ...flags }) {
+  async plan({ lake, signal, runId }, { apiUrl, requestsPerHour, raw = false, ...flags }) {
     const { wantsNames, wantsData } = partsOf(flags);
     if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
     if (wantsNames) await lake.sql((sql) => writeNames(lake, sql), signal);
     const list = await readNames(lake);
-    const plan: UsersPlan = { apiUrl, requestsPerHour, raw, users: list.names.length, job: '', queued: 0 };
+    const plan: UsersPlan = {
+      apiUrl,
+      requestsPerHour,
+      raw,
+      users: list.names.length,
+      job: '',
+      own: { id: '', sinceMs: 0 },
+      queued: 0,
+    };
 
     if (wantsData) {
       await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
       const invocation = { workflow: 'hnUsers', input: { getUsersData: true, raw, apiUrl, requestsPerHour } };
-      plan.key = digest(apiUrl, list.digest);
-      plan.job = `${plan.key}-${await openJob(lake, plan.key, invocation)}`;
-      // Receipts count positions in the queue, so a job cannot outlive it.
-      if (!existsSync(queuePath(lake, plan.job))) {
-        await closeJob(lake, plan.key);
-        plan.job = `${plan.key}-${await openJob(lake, plan.key, invocation)}`;
-        await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
-      }
+      const key = (plan.key = digest(apiUrl, list.digest));
+      await withJobs(lake, key, async (jobs) => {
+        // Receipts count positions in the queue, so no job can outlive it.
+        const hasQueue = existsSync(queuePath(lake, `${key}-${workStart(lake, key)}`));
+        if (!hasQueue) await jobs.closeAll();
+        plan.own = await jobs.take(runId, invocation);
+        plan.job = `${key}-${plan.own.sinceMs}`;
+        if (!hasQueue)
+          await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
+      });
       const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;
       plan.queued = (await lake.sql((sql) => sql.all<{ queued: number }>(count)))[0]!.queued;
       await backedReceipts(lake, plan);
@@ -145,16 +163,22 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
 
     await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
     const receipts = await backedReceipts(lake, plan);
-    const { rows = 0, rejected = 0, size } = tallyOf(receipts);
+    const { rejected = 0, size } = tallyOf(receipts);
     if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
     const missing = receipts.flatMap((receipt) => receipt.missing).sort();
     const guardedCells = await lake.sql((sql) => writeData(lake, sql, plan.raw), signal);
-    await closeJob(lake, plan.key);
-    await remove(queuePath(lake, plan.job));
+    const fetched = await newUsersIn(
+      lake,
+      receipts.filter(({ fetchedBy = plan.job }) => fetchedBy === plan.own.id),
+    );
+    await withJobs(lake, plan.key, async (jobs) => {
+      const isShared = await jobs.close(plan.own);
+      if (!isShared) await remove(queuePath(lake, plan.job));
+    });
     return {
       ...listed,
-      alreadyStored: plan.users - plan.queued,
-      fetched: rows,
+      alreadyStored: plan.users - fetched - missing.length - rejected,
+      fetched,
       missing: missing.length,
       missingNames: missing.slice(0, MISSING_LISTED),
       rejected,

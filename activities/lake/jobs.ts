@@ -1,11 +1,20 @@
 import type { Invocation } from '../io/command.js';
-import { readJson, remove, writeJson } from './files.js';
+import { namesIn, readJson, remove, writeJson } from './files.js';
 import type { Lake } from './lake.js';
 
 export interface OpenJob {
   startedMs: number;
   /** What goes on with it. */
   invocation?: Invocation;
+  /** The workflow that last worked on it. */
+  runId?: string;
+  /** The start of the earliest job whose work it shares. Without it, the job's own. */
+  sinceMs?: number;
+}
+
+export interface NamedJob extends OpenJob {
+  /** Its file, less the extension. */
+  name: string;
 }
 
 const jobPath = (lake: Lake, key: string): string => lake.path('_receipts', 'open', `${key}.json`);
@@ -14,13 +23,26 @@ const jobPath = (lake: Lake, key: string): string => lake.path('_receipts', 'ope
 export const jobStart = (lake: Lake, key: string): number =>
   readJson<OpenJob>(jobPath(lake, key))?.startedMs ?? Date.now();
 
+export const saveJob = (lake: Lake, name: string, job: OpenJob): Promise<void> =>
+  writeJson(jobPath(lake, name), job);
+
+/** The unfinished jobs that are named `key`, or `key` and a number, oldest first. */
+export const jobsUnder = (lake: Lake, key: string): NamedJob[] =>
+  namesIn(lake.path('_receipts', 'open'))
+    .flatMap((file) => {
+      const [, name = '', itsKey] = /^((.+?)(?:-\d+)?)\.json$/.exec(file) ?? [];
+      const job = itsKey === key ? readJson<OpenJob>(jobPath(lake, name)) : undefined;
+      return job ? [{ ...job, name }] : [];
+    })
+    .sort((a, b) => a.startedMs - b.startedMs);
+
 /**
  * Returns the job's start. A job outlives cancelled runs and Temporal's database, so that the same command goes on
  * where it stopped and reports the counts of a clean run.
  */
 export async function openJob(lake: Lake, key: string, invocation?: Invocation): Promise<number> {
   const startedMs = jobStart(lake, key);
-  await writeJson(jobPath(lake, key), { startedMs, invocation });
+  await saveJob(lake, key, { startedMs, invocation });
   return startedMs;
 }
 

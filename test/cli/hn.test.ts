@@ -5,9 +5,12 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
+import { namesIn } from '../../activities/lake/files.js';
+import { Lake } from '../../activities/lake/lake.js';
+import { listRuns } from '../../activities/lake/runs.js';
 import { syntheticItems } from '../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../data/synthetic/hn-server.js';
-import { assertFails, jsonOf, kill, processesIn, useCli } from '../support/cli.js';
+import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { at, idsOf, itemsAt, reply } from '../support/hn.js';
 
 const [FROM, TO] = [at('2021-03-01T00:00'), at('2021-03-31T23:59:59')];
@@ -62,6 +65,31 @@ describe('Hacker News from the command line @slow', () => {
     const times = server.log.map((entry) => entry.at);
     assert.ok(times.length > 60);
     times.slice(6 * perSecond).forEach((time, i) => assert.ok(time - times[i] > 5000, `${time - times[i]}`));
+  });
+
+  it('reports each item in one of a manual and a scheduled hnSync that overlap', async () => {
+    const now = Math.floor(Date.now() / 1000);
+    const items = itemsAt(Array.from({ length: 60 }, (_, i) => now - 60 - i * 4000));
+    let isHeld = true;
+    const server = await standIn({ items, intercept: (_, response) => isHeld && reply(response, 503, {}) });
+    const [lake, on] = [Lake.openOrCreate(cli.path('both')), ['--data-path', cli.path('both')]];
+    jsonOf(await cli.threadmill('schedule', 'add', 'hnSync', '--every', '1000d', ...flags('both', server)));
+    const serving = cli.start('threadmill', ['serve', ...on]);
+    await serving.says(/Web UI/);
+    const manual = cli.start('start-workflow', ['hnSync', ...flags('both', server)]);
+    assert.equal((await cli.threadmill('schedule', 'trigger', 'hnSync', ...on)).status, 0);
+    await until(
+      'both have planned',
+      () => namesIn(lake.path('_receipts', 'open')).filter((name) => name.endsWith('.json')).length === 2,
+    );
+    isHeld = false;
+    jsonOf(await manual.ended);
+    await until('both are done', () => listRuns(lake).every(({ state }) => state === 'done'));
+    const [one, other] = listRuns(lake).map(({ counts }) => counts);
+    assert.equal(one.written + other.written, 60);
+    assert.ok(one.read <= 60 && other.read <= 60);
+    serving.child.kill('SIGTERM');
+    await serving.ended;
   });
 
   it('waits out a throttle, a stopped API and a suspension of every process, and says why', async () => {
