@@ -2,7 +2,7 @@
 import { corpora } from '../corpora.js';
 import { rowsOf } from '../lake/query.js';
 import { isAmong } from '../lake/sql.js';
-import { countedRows } from '../text/corpus.js';
+import { countedRows, withAliases } from '../text/corpus.js';
 import type { Settings } from '../text/tfidf-phases.js';
 import type { TfidfResult } from '../text/tfidf.js';
 import { answersOf } from './answers.js';
@@ -41,7 +41,7 @@ export async function termsSection(
   const users: { key: string; displayName?: string }[] =
     options.topUsers === undefined
       ? await sql.all(`
-          SELECT _user::VARCHAR AS key FROM ${countedRows(corpora[source], lake, rows, options)}
+          SELECT _user::VARCHAR AS key FROM ${countedRows(corpora[source], lake, withAliases(corpora[source], folder, rows), options)}
           GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${USERS}`)
       : result.documents.slice(0, USERS);
   const keys = users.map(({ key }) => key);

@@ -1,4 +1,5 @@
 import type { Period } from '../analysis/population.js';
+import type { AnalysisFolder } from '../lake/analyses.js';
 import type { Lake } from '../lake/lake.js';
 import { scan } from '../lake/sql.js';
 import { filesOf, type Table } from '../lake/table.js';
@@ -17,11 +18,22 @@ export interface Corpus {
   text(values: (string | null)[]): string;
   /** A table of users, with `id` and `display_name`, where the key is not itself a name. */
   users?: Table;
+  /** For a source in which a row's own name for its user is not always the right key. */
+  aliases?: {
+    /** A query for the exceptions in a whole collection, which is saved as the result table `aliases`. */
+    find(rows: string): string;
+    /** SQL for some of the collection's rows, put right by that table. */
+    apply(rows: string, aliases: string): string;
+  };
   /** A table whose `id` names rows that never count. */
   exclusions?: Table;
   /** What a reader of any answer about this collection should know of its inputs. */
   warnings?(lake: Lake, collection: string): string[];
 }
+
+/** SQL for `rows` with the aliases that were saved in `folder` applied. */
+export const withAliases = ({ aliases }: Corpus, folder: AnalysisFolder, rows: string): string =>
+  aliases ? aliases.apply(rows, folder.table('aliases')) : rows;
 
 /** SQL for `rows` less the corpus's exclusions. */
 export function withoutExcluded(

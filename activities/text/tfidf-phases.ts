@@ -4,7 +4,7 @@ import type { Period } from '../analysis/population.js';
 import { PART_ROW_GROUP } from '../lake/analyses.js';
 import type { Lake } from '../lake/lake.js';
 import { isAmong, literal } from '../lake/sql.js';
-import { countedRows, type Corpus } from './corpus.js';
+import { countedRows, withAliases, type Corpus } from './corpus.js';
 import { stopTokens } from './stop-words.js';
 import { tfidfTable } from './table.js';
 import { Vocabulary } from './vocabulary.js';
@@ -62,7 +62,7 @@ const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
       const slice = `(FROM ${rows} WHERE file_row_number BETWEEN ${from} AND ${from + sliceRows - 1})`;
       const text = `
         SELECT hash(_user) % ${shared.buckets} AS bucket, _user::VARCHAR AS key, ${corpus.textColumns.join(', ')}
-        FROM ${chosenRows(corpus, lake, slice, options, shared.keys)} ORDER BY bucket`;
+        FROM ${chosenRows(corpus, lake, withAliases(corpus, folder, slice), options, shared.keys)} ORDER BY bucket`;
       dealt += await folder.savePart(sql, 'text', text, `${index}-${from}`);
     }
     return dealt;

@@ -3,7 +3,7 @@ import { populationOf, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
 import { rowsOf } from '../lake/query.js';
 import { isAmong } from '../lake/sql.js';
-import { countedRows, type Corpus } from './corpus.js';
+import { countedRows, withAliases, type Corpus } from './corpus.js';
 import { tfidfTable } from './table.js';
 import { chosenRows, tfidfPhases, type Corpora, type Documents, type Settings } from './tfidf-phases.js';
 
@@ -66,7 +66,7 @@ export const tfidfStage = (
 ): AnalysisStage<TfidfOptions, TfidfResult> =>
   analysisStage<TfidfOptions, Settings, Documents, TfidfResult>({
     name: 'tfidf',
-    version: 3,
+    version: 4,
 
     scope(lake, { site, wiki, all, topUsers = TOP_USERS, ...settings }) {
       const { table, users, exclusions, ...corpus } = corpora[settings.source];
@@ -80,8 +80,10 @@ export const tfidfStage = (
       };
     },
 
-    async prepare({ lake, sql, rows, options, bytes }) {
+    async prepare({ lake, sql, folder, rows: stored, options, bytes }) {
       const corpus = corpora[options.source];
+      if (corpus.aliases) await folder.saveTable(sql, 'aliases', corpus.aliases.find(stored));
+      const rows = withAliases(corpus, folder, stored);
       const top =
         options.topUsers === undefined
           ? undefined
@@ -90,7 +92,7 @@ export const tfidfStage = (
               GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${options.topUsers}`);
       const keys = top?.map((user) => user.key);
       const [chosen] = await sql.all<{ count: number; share: number }>(`
-        SELECT count(DISTINCT _user) AS count, count(*) / (SELECT count(*) + 1 FROM ${rows}) AS share
+        SELECT count(DISTINCT _user) AS count, count(*) / (SELECT count(*) + 1 FROM ${stored}) AS share
         FROM ${chosenRows(corpus, lake, rows, options, keys)}`);
       const { count, share } = chosen!;
       return {
@@ -115,7 +117,7 @@ export const tfidfStage = (
           sql,
           options.collection,
           corpus.noun,
-          chosenRows(corpus, lake, rows, options, shared.keys),
+          chosenRows(corpus, lake, withAliases(corpus, folder, rows), options, shared.keys),
         ),
         notes: shared.count === 1 && options.weighting === 'classic' ? [ONE_DOCUMENT] : [],
       };

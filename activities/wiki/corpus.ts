@@ -2,6 +2,7 @@ import { decodeHTMLStrict } from 'entities';
 import { chooseCollection } from '../analysis/collection.js';
 import { within } from '../analysis/population.js';
 import type { Corpus } from '../text/corpus.js';
+import { aliasesOf, underAliases } from './accounts.js';
 import { revisionsTable } from './table.js';
 
 /** Of `[[target|label]]`, a reader sees only the label. */
@@ -17,6 +18,7 @@ export const commentsCorpus: Corpus = {
   select: (rows, period) => `
     SELECT *, user_name AS _user, 1 AS _weight, "timestamp" AS _time
     FROM ${rows} WHERE user_name IS NOT NULL AND ${within('"timestamp"', period)}`,
+  aliases: { find: aliasesOf, apply: underAliases },
   textColumns: ['comment'],
   text: ([comment]) => decodeHTMLStrict((comment ?? '').replace(LINK_TARGET, ' ').replace(TAG, ' ')),
 };

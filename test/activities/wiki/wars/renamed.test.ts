@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
-import { useTemp } from '../../../support/stage.js';
-import { reportOf } from '../../report/support.js';
+import { rows, useTemp } from '../../../support/stage.js';
+import { reportOf, run } from '../../report/support.js';
 import { analyse, DAY, dump, lakeOf, script, tableOf } from './support.js';
 
 /** A script's edits, each letter standing for a name and a user id. */
 const cast = (editors, words, from) =>
   script(words, from).map((edit) => ({ ...edit, by: editors[edit.by][0], userId: editors[edit.by][1] }));
 
-describe('wikiEditWars: renamed editors', () => {
+describe('renamed editors', () => {
   const temp = useTemp();
   const values = async (...args) => (await tableOf(...args)).map(Object.values);
   const TO_AND_FRO = 'Ax By Ax By Ax By Ax By Ax By';
@@ -88,5 +88,42 @@ describe('wikiEditWars: renamed editors', () => {
     assert.equal(await counted({ excludeBots: true }), 3);
     assert.equal(await counted({ botList: [{ title: 'Quiet' }] }), 4);
     assert.equal(await counted({ botList: [{ title: 'Loud' }] }), 4);
+  });
+
+  it('gives tfidf one document for each account, under its latest name', async () => {
+    const edit = (by, userId, comment) => ({ by, userId, comment });
+    const lake = await lakeOf(
+      temp,
+      dump(
+        {
+          edits: [
+            ...[edit('Old', 5, 'apple'), edit('Old', 5, 'apple'), edit('Old', 6, 'cherry')],
+            ...[edit('Sam', 7, 'grape'), edit('Sam', 8, 'lemon'), edit('Sam', 0, 'mango')],
+          ],
+        },
+        { id: 900_000, edits: [{ ...edit('New', 5, 'banana'), at: DAY }] },
+      ),
+    );
+    const expected = [
+      ['New', 'apple', 'banana'],
+      ['Old', 'cherry'],
+      ['Sam', 'mango'],
+      ['Sam#7', 'grape'],
+      ['Sam#8', 'lemon'],
+    ];
+    const { documents, population } = await run(lake, 'tfidf', { source: 'wiki' });
+    assert.deepEqual(
+      documents.map(({ key, terms }) => [key, ...terms.map(({ term }) => term)]),
+      expected,
+    );
+    assert.equal(population.users, 5);
+
+    await run(lake, 'tfidf', { source: 'wiki', all: true, until: '2020-01-01' });
+    assert.deepEqual(await rows(lake, "SELECT key FROM text_tfidf WHERE term = 'apple'"), [{ key: 'New' }]);
+    const { csv } = await reportOf(lake);
+    assert.deepEqual(
+      csv('wiki-testwiki', 'terms-1').map(({ user, term }) => [user, term]),
+      [['New', 'apple']],
+    );
   });
 });
