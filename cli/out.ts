@@ -12,12 +12,15 @@ import { say } from './terminal.js';
 /** Copies an analysis out of the lake. The command does this itself, since no workflow may write outside it. */
 export async function keepTables(lake: Lake, result: unknown, folder: string, raw?: boolean): Promise<void> {
   const stored = AnalysisFolder.ofManifest(lake, (result as AnalysisResult).manifest);
+  const manifest = stored.manifest();
+  if (!manifest)
+    throw new UserError('A run on newer rows has just replaced this answer.\nRun the same command again.');
   await mkdir(folder, { recursive: true }).catch((error: unknown) => {
     throw new UserError(
       `Cannot create the folder ${resolve(folder)}: ${errorMessage(error)}.\nChoose another --out. The analysis is kept.`,
     );
   });
-  for (const name of stored.manifest()!.tables) {
+  for (const name of manifest.tables) {
     await lake.sql(async (sql) => {
       const rows = await sql.stream(`FROM ${stored.table(name)}`);
       await pipeline(asCsv(rows, raw), createWriteStream(join(folder, `${name}.csv`)));

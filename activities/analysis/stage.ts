@@ -118,7 +118,8 @@ export function analysisStage<Input, Options, Shared, Result>(
       if (folder.isComplete()) return { id: await savePlan(lake, plan), size: 0 };
 
       const prepared = folder.note<{ shared: Shared }>('prepared') ?? {
-        shared: await new Snapshot(lake, plan.snapshot).read((view) => {
+        shared: await new Snapshot(lake, plan.snapshot).read(async (view) => {
+          await assertSound(view, plan.inputs);
           const job = { lake: view, folder, rows: rowsOf(view, files), options, bytes: sizeOf(files) };
           return lake.sql((sql) => analysis.prepare({ ...job, sql }), signal);
         }),
@@ -160,8 +161,7 @@ export function analysisStage<Input, Options, Shared, Result>(
       const { folder, snapshot, phase, groups, options, shared } = load(lake, plan);
       const current = phases[phase]!;
       const files = current.units ? groups.flat() : groups[index]!;
-      const rows = await new Snapshot(lake, snapshot).read(async (view) => {
-        if (!current.units) await assertSound(view, files);
+      const rows = await new Snapshot(lake, snapshot).read((view) => {
         const job = { lake: view, folder, rows: rowsOf(view, files), options, shared, index, checkCancelled };
         return lake.sql((sql) => current.run({ ...job, sql }));
       });
@@ -176,9 +176,7 @@ export function analysisStage<Input, Options, Shared, Result>(
       const snapshot = new Snapshot(lake, plan.snapshot);
       if (!folder.isComplete()) {
         const files = plan.groups.flat();
-        const answer = await snapshot.read(async (view) => {
-          // The units have checked the main table's files, which come first.
-          await assertSound(view, inputs.slice(files.length));
+        const answer = await snapshot.read((view) => {
           const job = { lake: view, folder, rows: rowsOf(view, files), options, shared };
           return lake.sql((sql) => analysis.answer({ ...job, sql }), signal);
         });
