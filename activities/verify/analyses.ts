@@ -31,7 +31,7 @@ async function checkSealed(lake: Lake, file: string, wanted: string, table?: Tab
   try {
     const { rows, seal } = await readSound(file, table);
     if (seal !== wanted) throw new Damage('It is not the file that its analysis wrote.');
-    return { findings: [], checked: table ? { files: 1, rows, bytes: statSync(file).size } : {} };
+    return { findings: [], checked: { files: 1, rows, bytes: statSync(file).size } };
   } catch (error) {
     if (!(error instanceof Damage) && errorCode(error) !== 'ENOENT') throw error;
     const what = error instanceof Damage ? error.message : 'It is missing.';
@@ -165,9 +165,11 @@ export const checkDerived = (lake: Lake, table: DerivedTable, folder: string): P
 
     const seals = manifest.seals[basename(table.name)] ?? [];
     const names = seals.map((_, i) => installedName(manifest.id, i));
+    // An earlier release wrote fewer columns, and the seals show that its files are as it wrote them.
+    const schema = mayBeReused(manifest) ? table : undefined;
     const outcomes: Outcome[] = [];
     for (const [i, name] of names.entries())
-      outcomes.push(await checkSealed(lake, lake.path(folder, name), seals[i]!, table));
+      outcomes.push(await checkSealed(lake, lake.path(folder, name), seals[i]!, schema));
     const { findings, checked } = combined(outcomes);
     const remedy = findings.length > 0 && (await rebuilding(lake, table, folder, manifest.options));
     return {

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { writeParquet } from '../../../activities/lake/files.js';
+import { sealOf } from '../../../activities/lake/seal.js';
+import { scan } from '../../../activities/lake/sql.js';
 import { useTemp } from '../../support/stage.js';
 import { reportOf, run, war } from '../report/support.js';
 import { copyOf, loadPosts, loadWiki } from './support.js';
@@ -54,6 +57,14 @@ describe('stored answers', () => {
 
   it('are not current where their manifests know inputs by time, and their derived tables still verify', async () => {
     const copy = copyOf(temp, lake);
+    // Release 0.1.0 also wrote fewer columns.
+    const [marker, days] = [
+      '_manifest.json',
+      readdirSync(copy.path('wiki/article_days/wiki')).find((name) => name.endsWith('.parquet')),
+    ].map((name) => copy.path('wiki/article_days/wiki', name));
+    await copy.sql((sql) => writeParquet(copy, sql, `SELECT * EXCLUDE (reverts) FROM ${scan([days])}`, days));
+    const seals = { article_days: [await sealOf(days)] };
+    writeFileSync(marker, JSON.stringify({ ...JSON.parse(readFileSync(marker, 'utf8')), seals }));
     for (const path of readdirSync(copy.root, { recursive: true }).filter((name) =>
       name.endsWith('manifest.json'),
     )) {
