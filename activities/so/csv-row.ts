@@ -4,7 +4,7 @@ import type { Columns, Row } from '../lake/table.js';
 import { CSV_FIELDS } from './csv-header.js';
 import { siteNamed, type CsvLayout } from './csv-layout.js';
 import { asWritten } from './csv-spelling.js';
-import { csvInteger, csvTags, csvTime, NULL_WORD } from './csv-values.js';
+import { csvInteger, csvTags, csvTime, isNullWord } from './csv-values.js';
 
 /** Says whether a field of the record stands in quotes. That takes another scan, so it is asked only where it matters. */
 export type IsQuoted = (field: number) => boolean;
@@ -17,7 +17,7 @@ export function rowMaker(layout: CsvLayout): (texts: string[], isQuoted: IsQuote
   const blank = Object.fromEntries(columns.flatMap((column) => (column ? [[column, undefined]] : [])));
 
   function isNull(texts: string[], i: number, isQuoted: IsQuoted): boolean {
-    if (!NULL_WORD.test(texts[i]!)) return false;
+    if (!isNullWord(texts[i]!)) return false;
     const written = asWritten(texts[i]!, isQuoted(i));
     // The layout may not have seen this far into a packed file, so the record's own numbers count too.
     const spellsNull = (text: string, other: number): boolean =>

@@ -3,7 +3,7 @@ import { CSV_FIELDS, type CsvHeader } from './csv-header.js';
 import {
   ambiguity,
   AMBIGUOUS_NUMBER,
-  NULL_WORD,
+  isNullWord,
   NULL_WORDS,
   WITH_DECIMALS,
   type DecimalMark,
@@ -71,7 +71,9 @@ export class SpellingSurvey {
   /** Whether records could show something new. A search of their text is far quicker than parsing them. */
   couldTell(text: string): boolean {
     if (this.needsDates && /\d[-/. ] ?\d\d?[-/. ] ?\d\d/.test(text)) return true;
-    for (const [, written, word] of `\n${text}`.matchAll(this.telling)) {
+    // The first field has no delimiter before it. Putting one before the whole text would copy it.
+    const found = [`\n${text.slice(0, 64)}`, text].flatMap((part) => [...part.matchAll(this.telling)]);
+    for (const [, written, word] of found) {
       if (word ? !this.nullWords.has(written!) : !this.markOfDecimals && this.isNews(written!)) return true;
     }
     return false;
@@ -89,14 +91,14 @@ export class SpellingSurvey {
       if (type === 'text' || type === 'words') this.seeText(text, isQuoted[i]);
       else if (!type) return;
       else if (text === '') this.hasEmptyNumber ||= type === 'integer';
-      else if (NULL_WORD.test(text)) this.nullWords.add(asWritten(text, isQuoted[i]));
+      else if (isNullWord(text)) this.nullWords.add(asWritten(text, isQuoted[i]));
       else if (type === 'time') this.seeDate(text);
       else this.seeNumber(text, i);
     });
   }
 
   private seeText(text: string, isQuoted: boolean | undefined): void {
-    if (NULL_WORD.test(text)) {
+    if (isNullWord(text)) {
       if (!isQuoted) this.bareWordsInText.add(text);
     } else if (isQuoted) this.hasNeedlessQuotes ||= /^[^",;|\t\r\n\\]+$/.test(text) && !this.header.isExport;
     else this.hasBareText ||= text !== '';

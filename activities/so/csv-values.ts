@@ -1,12 +1,14 @@
 import { BadRecord, quoted } from '../io/errors.js';
-import { parseDate, timeOfNumber, type DateOrder } from './dates.js';
+import { parseDate, timeOfNumber, usualTime, type DateOrder } from './dates.js';
 import { isExactPower, parseInteger, PLAIN_INTEGER } from './row.js';
 
 export type DecimalMark = '.' | ',';
 
 /** What SQL Server, MySQL, R, pandas and Excel write for a missing value. */
 export const NULL_WORDS = String.raw`null|na[nt]?|#?n/a|<na>|none|\\n`;
-export const NULL_WORD = new RegExp(`^(?:${NULL_WORDS})$`, 'i');
+const NULL_WORD = new RegExp(`^(?:${NULL_WORDS})$`, 'i');
+
+export const isNullWord = (text: string): boolean => text.length <= 4 && NULL_WORD.test(text);
 
 /** `5.000` is five thousand or five, by what the mark means in its file. */
 export const AMBIGUOUS_NUMBER = /^[-+\u2212]?[1-9]\d{0,2}([.,])000$/;
@@ -20,7 +22,7 @@ export const ambiguity = (text: string): string =>
 export function csvInteger(raw: string, decimalMark: DecimalMark | undefined): number | null {
   if (PLAIN_INTEGER.test(raw)) return +raw;
   const text = raw.trim();
-  if (text === '' || NULL_WORD.test(text)) return null;
+  if (text === '' || isNullWord(text)) return null;
   if (WITH_DECIMALS.test(text)) return parseInteger(text.replace(/[.,]0+$/, ''));
   const [, whole, mark, decimals] = /^(.*)([.,])(\d{3})$/.exec(text) ?? [];
   if (!decimalMark && AMBIGUOUS_NUMBER.test(text)) throw new BadRecord(ambiguity(text));
@@ -32,8 +34,10 @@ export function csvInteger(raw: string, decimalMark: DecimalMark | undefined): n
 const GROUPED = /^\d{1,3}(?:[,. ]\d{3}){3,}$/;
 
 export function csvTime(raw: string, order: DateOrder | undefined): number | null {
+  const usual = usualTime(raw);
+  if (usual !== undefined) return usual;
   const text = raw.trim();
-  if (text === '' || NULL_WORD.test(text)) return null;
+  if (text === '' || isNullWord(text)) return null;
   if (/^\d+(?:[.,]\d+)?$/.test(text)) return timeOfNumber(text);
   if (GROUPED.test(text) || isExactPower(text)) return timeOfNumber(String(parseInteger(text)));
   if (/^\d[.,]?\d*e\+?\d+$/i.test(text))

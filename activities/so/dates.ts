@@ -49,6 +49,15 @@ function calendarDate(
   return monthFirst ? [year, monthNumber(a!), Number(b)] : [year, monthNumber(b!), Number(a)];
 }
 
+const USUAL = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d$/;
+
+/** A time in the Data Explorer's own spelling, which is quicker read by its digits' places. Undefined for any other. */
+export function usualTime(text: string): number | undefined {
+  if (!USUAL.test(text)) return undefined;
+  const pair = (at: number): number => (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
+  return utcMs(pair(0) * 100 + pair(2), pair(5), pair(8), pair(11), pair(14), pair(17));
+}
+
 /** Reads the spellings of SEDE, BigQuery and spreadsheets. A time with no zone is UTC. */
 export function parseDate(text: string, order: DateOrder | undefined): number {
   const match = YEAR_FIRST.exec(text) ?? YEAR_LAST.exec(text);
