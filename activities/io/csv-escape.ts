@@ -1,10 +1,11 @@
 import { CsvSplitter, type CsvShape, type Escape } from './csv.js';
+import { sum } from './sum.js';
 
 /** In order of preference, where a file fits several equally well. */
 const ESCAPES: Escape[] = ['doubled', 'backslash', 'backslash-quotes', 'backslash-everywhere'];
 
-/** A style that misfits this many more records than the best is dropped. One or two may be mere damage. */
-const CLEAR_LEAD = 10;
+/** A style that misfits this many more lines than the best is dropped. A few may be mere damage. */
+const CLEAR_LEAD = 50;
 /** Styles that agree on this many batches with backslashes in them will not come apart later. */
 const ENOUGH_BATCHES = 32;
 
@@ -18,15 +19,19 @@ function isForeign(escape: Escape, field: string, isQuoted: boolean): boolean {
 
 const holdsOther = (field: string, escapes: RegExp): boolean => field.replace(escapes, '').includes('\\');
 
-/** The number of records in `bytes` that do not fit a style. */
+/** The lines of the records that do not fit a style. Counting records would reward a style that runs them together. */
 function misfitsOf(shape: CsvShape, escape: Escape, bytes: Buffer, text: string): number {
   const splitter = new CsvSplitter({ ...shape, escape });
   const bounds = splitter.boundsOf(bytes, 0, true);
-  return bounds.slice(0, -1).filter((at, i) => {
+  const misfits = bounds.slice(0, -1).map((at, i) => {
+    const record = text.slice(at, bounds[i + 1]);
     const spans = splitter.spansOf(bytes, at);
-    if (!spans || !text.slice(at, bounds[i + 1]).includes('\\')) return !spans;
-    return spans.some(({ start, end, isQuoted }) => isForeign(escape, text.slice(start, end), isQuoted));
-  }).length;
+    const hasForeign =
+      record.includes('\\') &&
+      spans?.some(({ start, end, isQuoted }) => isForeign(escape, text.slice(start, end), isQuoted));
+    return spans && !hasForeign ? 0 : record.trim().split(/[\r\n]+/).length;
+  });
+  return sum(misfits);
 }
 
 /** Finds how a file escapes its quotes, by trying each style on its records. */

@@ -87,7 +87,7 @@ export class CsvSplitter implements Splitter {
 
   next(bytes: Buffer, start: number, atEnd: boolean): number {
     const end = this.scan(bytes, start, atEnd);
-    if (end === MORE || (end !== BROKEN && (this.fits() || !this.runsIntoRecord(bytes, start)))) return end;
+    if (end === MORE || (end !== BROKEN && (this.fits() || !this.hasStrayQuote(bytes, start)))) return end;
     for (let line = nextLine(bytes, start, atEnd); line !== MORE; line = nextLine(bytes, line, atEnd)) {
       if (line === bytes.length || this.hasId(bytes, line)) return line;
       if (!this.shape.idField) continue;
@@ -125,8 +125,8 @@ export class CsvSplitter implements Splitter {
    * The fields of each record between `bounds`, or undefined for one whose quotes are broken.
    *
    * csv-parse takes 20 ns a byte, and posts are mostly long fields, whose ends the scan has found anyway. So it
-   * gets those fields empty, and their text is put back afterwards. So are fields that it would read otherwise than
-   * the scan did: its `escape` option drops every backslash, and its `trim` strips unquoted text too.
+   * gets those fields empty, and their text is put back afterwards. The same goes for fields that it would misread:
+   * its `escape` option drops every backslash, and its `trim` strips unquoted text too.
    */
   fieldsOf(bytes: Buffer, bounds: number[]): (string[] | undefined)[] {
     const lean = Buffer.allocUnsafe(Math.max(0, bounds.at(-1)! - bounds[0]!));
@@ -192,13 +192,18 @@ export class CsvSplitter implements Splitter {
     return isClosed && LOOKS_LIKE_ID.test(id.trimEnd());
   }
 
-  /** True where a quote was left open, and what seems to close it belongs to a later record. */
-  private runsIntoRecord(bytes: Buffer, start: number): boolean {
+  /**
+   * For a record whose fields do not fit, whether a quote may be to blame. A stray one that closes a field early leaves
+   * too few fields. One that is left open seems to be closed in a later record.
+   */
+  private hasStrayQuote(bytes: Buffer, start: number): boolean {
     const spans: FieldSpan[] = [];
     this.scan(bytes, start, true, spans, true);
-    return spans.some((span) => {
+    const quoted = spans.filter((span) => span.isQuoted);
+    if (quoted.length > 0 && spans.length < this.shape.columns && this.hasId(bytes, start)) return true;
+    return quoted.some((span) => {
       const lastBreak = bytes.subarray(span.start, span.end).findLastIndex(isLineEnd);
-      return span.isQuoted && lastBreak >= 0 && this.hasId(bytes, span.start + lastBreak + 1);
+      return lastBreak >= 0 && this.hasId(bytes, span.start + lastBreak + 1);
     });
   }
 
@@ -225,7 +230,9 @@ export class CsvSplitter implements Splitter {
     const escaper = this.escape === 'backslash-everywhere' ? BACKSLASH : -1;
     for (let at = from; at < length; at++) {
       const byte = bytes[at];
-      if (byte === delimiter || byte === LF || byte === CR) return at;
+      if (byte === delimiter || byte === LF) return at;
+      // MySQL escapes the LF of a CRLF in text, but not its CR.
+      if (byte === CR && bytes[at + 1] !== escaper) return at;
       if (byte === escaper) at++;
     }
     return length;

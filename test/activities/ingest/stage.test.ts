@@ -222,7 +222,7 @@ describe('loading files', () => {
       [
         'empty.csv: it is empty',
         'posts.zip: it is in zip or Excel format',
-        'run.log: it has no header with Id and other columns of posts',
+        'run.log: it has no header with Id and other columns of posts or users',
       ],
     );
   });

@@ -37,7 +37,7 @@ describe("other tools' CSV", () => {
         ...[raw`puts("a\n")`, raw`a\\b`],
       ],
       "MySQL's enclosed fields": ['Id,Score,Body\n1,\\N,"a\\\nb\\0 \\\\"\n2,1,\\N\n', ...['a\nb\0 \\', null]],
-      "MySQL's bare fields": ['Id\tBody\n1\ta\\\nb\\\tc "d"\n2\tC:\\\\\n', 'a\nb\tc "d"', 'C:\\'],
+      "MySQL's bare fields": ['Id\tBody\n1\ta\r\\\nb\\\tc "d"\n2\tC:\\\\\n', 'a\r\nb\tc "d"', 'C:\\'],
       "the mysql client's output": ['Id\tBody\n1\t<p>a\\\\n</p>\\n\n', '<p>a\\n</p>\n'],
       "Python's escapechar": ['Id,Body\n' + raw`1,a \"b\"`, 'a "b"'],
       'backslashes as text where quotes are doubled': [
@@ -162,6 +162,8 @@ describe("other tools' CSV", () => {
       ['one that a bare quote seems to close', 'Id,Title,Body', '!1,"a,b', '2,c,d', '3,e,5"'],
       ['several in a row', 'Id,Body,Score', '!1,"a "b" c",1', '!2,"d,1', '!3,e', '!4,"f"g",1', '5,"h",1'],
       ['one of several lines', 'Id,Body,Score', '!1,"a "b"\nc, d, e, f\ng",1', '2,h,1'],
+      ['a quote that closes a text early', 'Id,Body,Score', '!1,"a"\nb\nc\n",1', '2,"d",1'],
+      ['one with a field too many', 'Id,Body,Score', '!1,"a,1', '2,b,1', '!3,",c",1,1', '4,d,1'],
       ['one with the id last', 'Body,Score,Id', '!"a,1,1', '"b, c",1,2', 'd,1,3'],
     ]) {
       it(`costs only itself wherever a unit ends: ${form}`, async () => {
