@@ -14,6 +14,8 @@ import { MediaWikiReader, type XmlOptions } from './xml.js';
 /** The snapshot's fingerprints cannot be compared with a dump's SHA-1s, so it is a wiki of its own. */
 const SNAP_WIKI = 'enwiki-20080103';
 const ADVICE = `wikiParse reads MediaWiki XML dumps, and SNAP's edit history such as ${SNAP_WIKI}.main.bz2.`;
+const PREFIX_ADVICE =
+  "Load the original dump, or write the file without one. In Python's ElementTree, call register_namespace('', ADDRESS) first.";
 const UNIT_BYTES = 128 << 20;
 const FIRST_SCHEMA_WITH_REDIRECTS = 4;
 
@@ -98,9 +100,10 @@ export const revisionsSource: FileSource<WikiParseOptions> = {
 
   async inspect(file, options) {
     const head = await file.head(1 << 16);
-    return rootOf(head) === 'mediawiki'
-      ? xmlLayout(file, head, options.wiki)
-      : snapLayout(file, head, options);
+    const root = rootOf(head);
+    if (root?.endsWith(':mediawiki'))
+      throw new WrongFormat(file.name, `its tags have a namespace prefix, as in <${root}>`, PREFIX_ADVICE);
+    return root === 'mediawiki' ? xmlLayout(file, head, options.wiki) : snapLayout(file, head, options);
   },
 };
 

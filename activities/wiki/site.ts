@@ -1,6 +1,6 @@
 import { BadRecord, quoted, UserError } from '../io/errors.js';
 import { XmlText } from '../io/xml-text.js';
-import { isTag, LT, nextMarkup, readChildren, readTag } from '../io/xml.js';
+import { isTag, LT, nextMarkup, readChildren, readTag, type Element } from '../io/xml.js';
 
 export const SITE_INFO = Buffer.from('<siteinfo');
 const WIKIMEDIA =
@@ -49,18 +49,20 @@ export function siteOf(head: Buffer): Site {
   const facts: SiteFacts = {};
   const namespaces: [string, number][] = [];
   const values = new XmlText().of(head);
+  // A title in another encoding must not hide the database name that follows it.
+  const textOf = ({ start, end }: Element): string => Buffer.from(values.decoded(start, end)).toString();
   let at = head.indexOf(LT);
   while (at >= 0 && !isTag(head, at, SITE_INFO)) at = nextMarkup(head, at);
   if (at < 0) return { facts, marks: [], namespaces: {} };
   try {
     readChildren(head, at, head.length, (child) => {
       if (child.name === 'dbname' || child.name === 'base' || child.name === 'sitename')
-        facts[child.name] = values.text(child.start, child.end).trim();
+        facts[child.name] = textOf(child).trim();
       if (child.name !== 'namespaces') return;
       readChildren(head, child.at, child.after, (namespace) =>
         readTag(head, namespace.at, namespace.start, (attribute, start, end) => {
           const key = Number(head.toString('latin1', start, end));
-          if (attribute === 'key' && key) namespaces.push([values.text(namespace.start, namespace.end), key]);
+          if (attribute === 'key' && key) namespaces.push([textOf(namespace), key]);
         }),
       );
     });

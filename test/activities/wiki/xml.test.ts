@@ -228,6 +228,21 @@ describe('wikiParse on MediaWiki XML', () => {
     await assert.rejects(load(temp.lake(), site('')), userError('--wiki NAME'));
   });
 
+  it('finds the database name after a title that is not UTF-8', async () => {
+    const text = site('<sitename>Gärten</sitename><dbname>gartenwiki</dbname>');
+    const lake = temp.lake();
+    await driveStage(wikiParse, lake, {
+      input: [write(temp.folder(), 'a.xml', Buffer.from(text, 'latin1'))],
+    });
+    assert.deepEqual(await select(lake, 'wiki'), [['gartenwiki']]);
+  });
+
+  it('names the namespace prefix that a script has given every tag', () =>
+    assert.rejects(
+      load(temp.lake(), site('').replace(/<\/?/g, '$&ns0:')),
+      userError('prefix', '<ns0:mediawiki>'),
+    ));
+
   it('never puts two wikis under one name, in one run or in two', async () => {
     const [en, de] = ['en', 'de'].map((language, i) =>
       site(`<sitename>Wikipedia</sitename><base>https://${language}.wikipedia.org/</base>`, i + 1),
