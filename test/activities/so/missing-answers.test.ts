@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { markMissing } from '../../support/missing.js';
 import { rows, useTemp } from '../../support/stage.js';
 import { loadPosts, pausedAt } from '../analysis/support.js';
-import { reportOf, run } from '../report/support.js';
+import { fileIn, reportOf, run } from '../report/support.js';
 
 const POSTS = [
   [1, 1, 5, 'hadoop pig'],
@@ -38,6 +38,19 @@ describe('a post that a newer dump lacks', () => {
       (await idsIn('so_posts')).map(({ ids }) => ids),
       ['1234', '1234'],
     );
+  });
+
+  it("leaves the manual's query for other readers, once its line is added", async () => {
+    const tagged = temp.lake();
+    const input = [fileIn(temp.folder(), 'posts.csv', 'Id,Score,OwnerUserId,Tags\n1,1,1,<a>\n2,1,1,<a><b>')];
+    await run(tagged, 'soEtl', { input, site });
+    await markMissing(tagged, site, [2]);
+    const page = readFileSync(new URL('../../../docs/reading.md', import.meta.url), 'utf8');
+    const [query, line] = [/```sql\n(SELECT site, tag.*?)```/s, /```text\n(.*?)```/s].map(
+      (block) => block.exec(page)[1],
+    );
+    const sql = query.replace('GROUP BY', `${line} GROUP BY`).replaceAll('data/lake', tagged.root);
+    assert.deepEqual(await rows(tagged, sql), [{ site, tag: 'a', posts: 1 }]);
   });
 
   it('leaves the rankings, and is back once it is no longer missing', async () => {
