@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { digest } from '../io/digest.js';
 import { InputChanged } from '../io/errors.js';
+import { shareThread } from '../io/turns.js';
 import { remove } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { accountFor } from '../lake/ledger.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
+import { readReceipt, receiptsIn } from '../lake/receipts.js';
 import { assertSameKind } from '../lake/sample.js';
 import { scan } from '../lake/sql.js';
 import { awaitingPublish, keepBacked } from '../lake/standalone.js';
@@ -72,10 +74,17 @@ async function backedReceipts(lake: Lake, plan: UsersPlan): Promise<UsersReceipt
   return keepBacked(lake, usersTable, receipts);
 }
 
-/** Goes by the ledger, since a run over another list may have stored some of the same users first. */
-async function newUsersIn(lake: Lake, receipts: UsersReceipt[]): Promise<number> {
-  const { rows = 0, rejected = 0 } = tallyOf(receipts);
-  const inputs = receipts.map((receipt) => receipt.input);
+/** The users that the run's own job added. The ledger decides, since a run over another list may have stored some first. */
+async function newUsersOf(lake: Lake, plan: UsersPlan): Promise<number> {
+  const own: UsersReceipt[] = [];
+  // A receipt that has dropped out of its batch's chain may still be the one that brought its users.
+  for (const [i, stem] of receiptsIn(lake, usersTable, plan.job).entries()) {
+    await shareThread(i);
+    const receipt = readReceipt<UsersReceipt>(lake, usersTable, stem);
+    if (receipt && (receipt.fetchedBy ?? plan.job) === plan.own.id) own.push(receipt);
+  }
+  const { rows = 0, rejected = 0 } = tallyOf(own);
+  const inputs = own.map((receipt) => receipt.input);
   return (await accountFor(lake, usersTable, inputs, { rows, rejected })).written;
 }
 
@@ -167,10 +176,7 @@ export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
     if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
     const missing = receipts.flatMap((receipt) => receipt.missing).sort();
     const guardedCells = await lake.sql((sql) => writeData(lake, sql, plan.raw), signal);
-    const fetched = await newUsersIn(
-      lake,
-      receipts.filter(({ fetchedBy = plan.job }) => fetchedBy === plan.own.id),
-    );
+    const fetched = await newUsersOf(lake, plan);
     await withJobs(lake, plan.key, async (jobs) => {
       const isShared = await jobs.close(plan.own);
       if (!isShared) await remove(queuePath(lake, plan.job));
