@@ -15,6 +15,8 @@ export interface Tally {
   requests: number;
 }
 
+export const NO_WORK: Tally = { units: 0, reused: 0, size: 0, bytes: 0, rows: 0, rejected: 0, requests: 0 };
+
 export function addTo(tally: Partial<Tally>, more: Partial<Tally>): Partial<Tally> {
   for (const name of Object.keys(more) as (keyof Tally)[]) tally[name] = (tally[name] ?? 0) + more[name]!;
   return tally;

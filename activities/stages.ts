@@ -6,7 +6,9 @@ import type { Stage } from './stage.js';
  * source that it reads.
  */
 export const stages = {
+  migrate: { load: async () => (await import('./migrate/stage.js')).migrate },
   ...fileSources,
+  forget: { load: async () => (await import('./forget/stage.js')).forget },
   hnBackfill: { load: async () => (await import('./hn/backfill.js')).hnBackfill },
   hnSync: { load: async () => (await import('./hn/sync.js')).hnSync },
   hnUsers: { load: async () => (await import('./hn/users.js')).hnUsers },

@@ -1,7 +1,7 @@
-import { existsSync, statfsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import prettyBytes from 'pretty-bytes';
 import { sum } from '../activities/io/sum.js';
+import { freeBytesAt } from '../activities/lake/files.js';
 import type { Preview } from '../activities/preview.js';
 import { previewOf } from '../worker/preview.js';
 import type { Request } from '../worker/requests.js';
@@ -21,12 +21,6 @@ function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 
       ? `About ${plural(requests, 'request')}, which take ${timeSpan(hours * 3_600_000)}`
       : 'No requests',
   ];
-}
-
-function freeBytesAt(path: string): number {
-  if (!existsSync(path)) return freeBytesAt(dirname(path));
-  const { bavail, bsize } = statfsSync(path);
-  return bavail * bsize;
 }
 
 export async function dryRun(dataPath: string, request: Request, json: boolean | undefined): Promise<void> {

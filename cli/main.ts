@@ -10,6 +10,8 @@ const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
   'start-workflow': async () => (await import('./start.js')).addWorkflows,
   query: async () => (await import('./query.js')).addQuery,
   status: async () => (await import('./status.js')).addStatus,
+  inputs: async () => (await import('./inputs.js')).addInputs,
+  forget: async () => (await import('./forget.js')).addForget,
   export: async () => (await import('./export.js')).addExport,
   serve: async () => (await import('./serve.js')).addServe,
   cancel: async () => (await import('./cancel.js')).addCancel,
@@ -38,7 +40,7 @@ function report(error: unknown): number {
   const isExpected = error instanceof UserError || /^E[A-Z]+$/.test(String(errorCode(error)));
   say(`error: ${isExpected ? errorMessage(error) : ((error as Error).stack ?? errorMessage(error))}`);
   if (isForbidden(error))
-    say('Check its permissions. Only query, status and export work on a read-only lake.');
+    say('Check its permissions. Only query, status, inputs and export work on a read-only lake.');
   return EXIT.failed;
 }
 

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { Population } from '../activities/analysis/population.js';
 import type { IngestResult } from '../activities/ingest/stage.js';
 import type { Accounts } from '../activities/lake/ledger.js';
@@ -8,6 +9,7 @@ import type { WorkflowName } from '../workflows/inputs.js';
 import { describeGap } from './coverage.js';
 import { describeEditWars } from './edit-wars.js';
 import { guardNote } from './formats.js';
+import { describeMigration } from './migrate.js';
 import { lakeFlag } from './options.js';
 import { isOutdated } from './outdated.js';
 import { number, plural, print, table } from './terminal.js';
@@ -21,6 +23,8 @@ const REAL_DATA = `For real data, which goes into data/lake:
   npx start-workflow wikiParse --input enwiki-20080103.main.bz2
   npx start-workflow wikiEditWars
   npx start-workflow report`;
+
+const DATES_SHOWN = 5;
 
 const accounts = (table: string, { read, written, duplicates, rejected }: Accounts): string =>
   `${table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`;
@@ -45,6 +49,14 @@ function counts(
 const files = (result: IngestResult, dataPath: string): string[] => [
   ...counts(result, dataPath),
   `Stored under ${result.collections.join(', ')}`,
+  ...result.inputs.slice(0, DATES_SHOWN).map(({ name, dated }) => `${basename(name)} is as of ${dated}`),
+  ...(result.inputs.length > DATES_SHOWN
+    ? [`For the other dates: npx threadmill inputs${lakeFlag(dataPath)}`]
+    : []),
+  ...result.unreadable.map(
+    (name) =>
+      `${name} is gone or has changed, so the values that it had for the same rows could not come back`,
+  ),
   ...result.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`),
 ];
 
@@ -81,10 +93,13 @@ function population({ collection, noun, rows, users, first, last }: Population):
   return `Covers ${plural(rows, noun)} by ${plural(users, 'user')} of ${collection}${span}`;
 }
 
-type Descriptions = { [Name in StageName]: (result: StageResult<Name>, dataPath: string) => string[] };
+type Descriptions = {
+  [Name in Exclude<StageName, 'forget'>]: (result: StageResult<Name>, dataPath: string) => string[];
+};
 
 /** In the order in which a pipeline prints them. A source of files needs one only to say more than `files` does. */
 const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
+  migrate: describeMigration,
   hnBackfill: items,
   hnSync: items,
   hnUsers: users,
@@ -96,6 +111,9 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
     ...files(result, dataPath),
     `Analyses use ${plural(result.validPosts, 'post')}, and leave out ${number(result.withoutOwnerOrScore)} ` +
       `without an owner or score and ${number(result.deleted)} deleted`,
+    ...(result.missing > 0
+      ? [`They also leave out ${plural(result.missing, 'post')} that a newer dump lacks`]
+      : []),
     ...result.notes,
   ],
 
@@ -146,7 +164,7 @@ const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
 const OUTDATED =
   'The lake changed during the run. This is the answer for the lake as it was when the run began.';
 
-const describe = (name: StageName, result: unknown, dataPath: string): string =>
+const describe = (name: keyof Descriptions, result: unknown, dataPath: string): string =>
   [...(DESCRIBE[name] ?? files)(result as never, dataPath), ...(isOutdated(result) ? [OUTDATED] : [])].join(
     '\n',
   );
@@ -161,7 +179,8 @@ export function printResult(
   const order = Object.keys(DESCRIBE);
   const results = Object.entries(result as object).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
   for (const [stage, own] of results) {
-    for (const each of [own].flat()) print(`\n== ${stage}\n${describe(stage as StageName, each, dataPath)}`);
+    for (const each of [own].flat())
+      print(`\n== ${stage}\n${describe(stage as keyof Descriptions, each, dataPath)}`);
   }
   if (!isSample) return;
   print(

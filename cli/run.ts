@@ -10,9 +10,10 @@ import { throughCrashes, type Ending } from './connection.js';
 import { lakeFlag, type LakeFlags } from './options.js';
 import { holdsOutdated } from './outdated.js';
 import type { Session } from './session.js';
-import { say } from './terminal.js';
+import { say, shellWord } from './terminal.js';
 
 const STOP_MS = 1500;
+const INTERRUPTED = 130;
 
 const linkTo = ({ ui }: Session, id: string): void =>
   void (ui && say(`Web UI: ${ui}/namespaces/default/workflows/${id}`));
@@ -103,6 +104,11 @@ export async function runToEnd(
     say('The lake has changed since that run began, so it runs again on the present rows.');
     return follow(lake, session, request, interrupted);
   });
+}
+
+export function endInterrupted(bin: string): void {
+  say(`To go on, run the same command:\n  npx ${bin} ${process.argv.slice(2).map(shellWord).join(' ')}`);
+  process.exitCode = INTERRUPTED;
 }
 
 /** Hands a workflow to `serve` or to a cluster, and gives its id. */

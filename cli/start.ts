@@ -8,11 +8,10 @@ import type { ClusterFlags } from '../worker/cluster.js';
 import { inputs, type WorkflowName } from '../workflows/inputs.js';
 import { addFlags, inputFrom } from './flags.js';
 import { dataPathOf, notEmpty, withCluster, withLake, withRaw, type LakeFlags } from './options.js';
-import { print, printJson, say, shellWord } from './terminal.js';
+import { print, printJson, say } from './terminal.js';
 import { hasProblems } from './verify.js';
 
 const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf', 'wikiEditWars'];
-const INTERRUPTED = 130;
 
 interface StartFlags extends LakeFlags, ClusterFlags {
   json?: boolean;
@@ -43,23 +42,24 @@ async function start(name: WorkflowName, command: Command): Promise<void> {
   if (flags.dryRun) return (await import('./dry-run.js')).dryRun(dataPath, { name, input }, flags.json);
 
   const isNew = !Lake.exists(dataPath);
-  const onlyReads = [...ANALYSES, 'verify', 'report'].includes(name);
+  const onlyReads = [...ANALYSES, 'verify', 'report', 'migrate'].includes(name);
   const lake = onlyReads ? Lake.open(dataPath) : Lake.openOrCreate(dataPath);
   say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
 
-  const { runDetached, runToEnd } = await import('./run.js');
+  const { endInterrupted, runDetached, runToEnd } = await import('./run.js');
+  const bin = command.parent!.parent ? 'threadmill' : 'start-workflow';
+  if (lake.state() !== 'current') {
+    const { announceMigration, migrateFirst } = await import('./migrate.js');
+    await announceMigration(lake);
+    if (name !== 'migrate' && !flags.detach && !(await migrateFirst(lake, { ...flags, dataPath })))
+      return endInterrupted(bin);
+  }
   const outcome = await (flags.detach ? runDetached : runToEnd)(
     lake,
     { ...flags, dataPath },
     { name, input },
   );
-  if (!outcome) {
-    say(
-      `To go on, run the same command:\n  npx ${command.parent!.parent ? 'threadmill' : 'start-workflow'} ${process.argv.slice(2).map(shellWord).join(' ')}`,
-    );
-    process.exitCode = INTERRUPTED;
-    return;
-  }
+  if (!outcome) return endInterrupted(bin);
   if (flags.detach)
     return flags.json
       ? printJson(outcome.result)

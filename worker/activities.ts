@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { Context } from '@temporalio/activity';
+import { ApplicationFailure, Context } from '@temporalio/activity';
 import { collectionsOf } from '../activities/analysis/collection.js';
 import { PassingFault } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
@@ -8,9 +8,10 @@ import { postsTable } from '../activities/so/table.js';
 import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
-import type { PlanReport, UnitReport } from '../workflows/protocol.js';
+import { OLD_FORMAT, type PlanReport, type UnitReport } from '../workflows/protocol.js';
 import { activity, reporter, type Activity, type Body } from './heartbeats.js';
 import type { RunInThread } from './pool.js';
+import { workflowIdOf } from './requests.js';
 
 const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
@@ -24,6 +25,17 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
   throw new PassingFault(
     `The worker on ${hostname()} refuses the work: its folder ${lake.root} is not this run's lake`,
     1000,
+  );
+}
+
+/** Only the migration may work on a lake of an earlier format. The workflow runs it, and plans again. */
+function assertMigrated(lake: Lake): void {
+  if (lake.state() === 'current') return;
+  const id = workflowIdOf(lake, { name: 'migrate', input: {} });
+  throw ApplicationFailure.nonRetryable(
+    'The lake has an earlier format, and is upgraded first',
+    OLD_FORMAT,
+    id,
   );
 }
 
@@ -77,6 +89,7 @@ export function createActivities(
   for (const name of Object.keys(stages) as StageName[]) {
     for (const step of STEPS) {
       activities[`${name}.${step}`] = ofRun(async (args, signal, carried) => {
+        if (step === 'plan' && name !== 'migrate') assertMigrated(lake);
         const context: StepContext = {
           lake,
           runId: workflowId(),

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { UserError } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
+import { WORKFLOW_VERSION } from '../workflows/protocol.js';
 import { temporalBinary } from './binary.js';
 import { CARD_REFRESH_MS, isSupervised, runFile, type Greeting, type SupervisorCard } from './run-files.js';
 import type { WorkerSettings } from './settings.js';
@@ -21,6 +22,8 @@ const LEAVE_MS = 5000;
 export interface Attachment {
   address: string;
   ui: string;
+  /** Of the workflows that its worker runs. The first release did not say. */
+  version?: number;
   /** What the supervisor did at its start that the user should know. */
   notes: string[];
   /** Resolves if the supervisor goes away. */
@@ -138,6 +141,13 @@ export async function attach(
       );
     }
     const attachment = isRunning && card && (await tryCard(lake, card, signal));
+    if (attachment && attachment.version !== WORKFLOW_VERSION) {
+      await attachment.leave();
+      throw new UserError(
+        `Another release of threadmill is at work on ${lake.root}, and would never take this run.\n` +
+          'Stop its threadmill serve, or wait for its command to end. Then run the same command.',
+      );
+    }
     if (attachment) return attachment;
     // A supervisor that this command started waits for it, so it is joined and left even after an abort.
     if (!starting || (isRunning && card)) signal.throwIfAborted();

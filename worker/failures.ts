@@ -10,6 +10,7 @@ const withoutStack = (failure: ApplicationFailure): ApplicationFailure =>
 
 /** Decides whether Temporal retries an error. Errors come from threads too, so it goes by name and not by class. */
 export function toFailure(error: unknown, unknownFailuresSoFar: number): ApplicationFailure {
+  if (error instanceof ApplicationFailure) return withoutStack(error);
   const { name, stack } = error as Error;
   const message = errorMessage(error);
   const code = errorCode(error) ?? '';

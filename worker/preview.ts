@@ -40,8 +40,11 @@ export async function previewOf(
   const scratch = Lake.exists(dataPath) ? undefined : mkdtempSync(join(tmpdir(), 'threadmill-'));
   try {
     const lake = scratch ? Lake.openOrCreate(scratch) : Lake.open(dataPath);
-    if (name === 'pipeline') return await previewPipeline(lake, input.config as PipelineConfig | undefined);
-    return { [name]: await previewStage(lake, name, input) };
+    const own =
+      name === 'pipeline'
+        ? await previewPipeline(lake, input.config as PipelineConfig | undefined)
+        : { [name]: await previewStage(lake, name, input) };
+    return lake.state() === 'current' ? own : { migrate: await previewStage(lake, 'migrate', {}), ...own };
   } catch (error) {
     if (scratch && error instanceof Error) error.message = error.message.replaceAll(scratch, dataPath);
     throw error;

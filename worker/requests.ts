@@ -9,7 +9,7 @@ import { workflowQueue } from '../workflows/protocol.js';
 const WORKFLOW_TASK_TIMEOUT = '5s';
 
 export interface Request {
-  name: WorkflowName;
+  name: WorkflowName | 'forget';
   input: Record<string, unknown>;
 }
 

@@ -23,7 +23,8 @@ export interface SupervisorCard {
 }
 
 /** The one line that the supervisor sends to each command. */
-export type Greeting = { root: string; address: string; ui: string; notes: string[] } | { error: string };
+export type Greeting =
+  { root: string; version: number; address: string; ui: string; notes: string[] } | { error: string };
 
 /** The supervisor touches its card this often, since a lock may not be visible from another host. */
 export const CARD_REFRESH_MS = 5000;

@@ -9,6 +9,7 @@ import { takeLock } from '../activities/io/lock.js';
 import { sweepDrafts } from '../activities/lake/files.js';
 import { Lake } from '../activities/lake/lake.js';
 import { isLiveOnCluster, listRuns } from '../activities/lake/runs.js';
+import { WORKFLOW_VERSION } from '../workflows/protocol.js';
 import { CARD_REFRESH_MS, runFile, type Greeting, type SupervisorCard } from './run-files.js';
 import { EmbeddedServer } from './server.js';
 import type { WorkerSettings } from './settings.js';
@@ -75,7 +76,7 @@ async function startUp(): Promise<Greeting> {
           database.settle(client),
         ]);
         isUp = true;
-        resolve({ root: lake.root, ...endpoints, notes });
+        resolve({ root: lake.root, version: WORKFLOW_VERSION, ...endpoints, notes });
       },
     }).catch((error: Error) => (isUp ? stop(error) : reject(error)));
   });

@@ -61,6 +61,17 @@ export const moment = (edge: 'start' | 'end'): z.ZodType<number, string | number
       abort: true,
     });
 
+/** None of the three sources is older, and 20240402 would otherwise pass for a second of 1970. */
+const FIRST_AS_OF = Date.UTC(2001, 0) / 1000;
+
+export const asOf = moment('start')
+  .refine((seconds) => seconds >= FIRST_AS_OF, 'give a date such as 2024-03-31')
+  .optional()
+  .meta({
+    description: "when the data was true (default: a date in the file's name, else its modification time)",
+    value: 'date',
+  });
+
 export const period = {
   from: moment('start').optional().meta({ description: 'leave out rows created before this', value: 'date' }),
   until: moment('end').optional().meta({ description: 'leave out rows created after this', value: 'date' }),

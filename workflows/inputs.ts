@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
+import { migrateInput } from './lake/input.js';
 import { reportInput } from './report/input.js';
 import { soAnalyzeInput, soEtlInput } from './so/input.js';
 import { tfidfInput } from './text/input.js';
@@ -50,6 +51,6 @@ export const pipelineInput = z
   .describe('Run the three sources side by side, then their analyses and the report');
 
 /** Each workflow's input schema, from which the CLI derives its flags and help. */
-export const inputs = { ...stageInputs, pipeline: pipelineInput };
+export const inputs = { ...stageInputs, pipeline: pipelineInput, migrate: migrateInput };
 
 export type WorkflowName = keyof typeof inputs;

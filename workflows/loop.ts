@@ -12,6 +12,7 @@ import {
 import type { Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import {
+  OLD_FORMAT,
   PARTIAL_SIGNAL,
   PROGRESS_QUERY,
   RESUMED_SIGNAL,
@@ -22,6 +23,7 @@ import {
   type UnitReport,
 } from './protocol.js';
 import { detailsOf, recentMoments, type Moment } from './describe.js';
+import { migrateFirst } from './migration.js';
 import { rootCause, step } from './steps.js';
 
 /** A short history replays quickly after a restart. */
@@ -230,6 +232,10 @@ export async function runStage<Name extends StageName>(
     } catch (error) {
       const cause = rootCause(error);
       if (!(cause instanceof ApplicationFailure)) throw error;
+      if (cause.type === OLD_FORMAT) {
+        await migrateFirst(cause.details![0] as string, workflowInfo().runStartTime.getTime());
+        continue;
+      }
       if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) {
         show('failed');
         throw cause;

@@ -10,13 +10,14 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { z } from 'zod';
-import type { StageName, StageResult } from '../activities/stages.js';
+import type { StageResult } from '../activities/stages.js';
 import { asMarkdown, summaryOf } from './describe.js';
 import { pipelineInput, stagesOf, type PipelineConfig } from './inputs.js';
 import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './protocol.js';
 import { recorded } from './recorded.js';
 import { checked, rootCause, step } from './steps.js';
 
+type StageName = keyof PipelineConfig;
 type AnalysisName = 'soAnalyze' | 'tfidf' | 'wikiEditWars';
 
 const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };

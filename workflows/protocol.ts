@@ -1,13 +1,16 @@
 import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../activities/stage.js';
 
 /** Raise it with any change that an open run could not replay. Runs then start again from the lake's receipts. */
-export const WORKFLOW_VERSION = 1;
+export const WORKFLOW_VERSION = 2;
 
 /** The lake's id keeps lakes apart on a shared cluster. */
 export const workflowQueue = (lakeId: string): string => `threadmill-v${WORKFLOW_VERSION}-${lakeId}`;
 
 /** Units wait on queues of their own, so that planning and publishing never wait behind them. */
 export const unitQueue = (queue: string, kind: 'cpu' | 'hn'): string => `${queue}-${kind}`;
+
+/** The type of a plan's failure on a lake that must be migrated first. Its detail is the id for that run. */
+export const OLD_FORMAT = 'OldFormat';
 
 export const PROGRESS_QUERY = 'progress';
 

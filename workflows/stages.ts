@@ -1,18 +1,21 @@
 import type { z } from 'zod';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
 import { stageInputs } from './inputs.js';
+import { forgetInput, migrateInput } from './lake/input.js';
 import { runStage, type Lanes, type LoopState } from './loop.js';
 import { recorded } from './recorded.js';
 import { checked } from './steps.js';
 
+const allInputs = { ...stageInputs, migrate: migrateInput, forget: forgetInput };
+
 /** Callers give only `input`. The state is for the workflow's own continuation. */
 export type StageWorkflow<Name extends StageName> = (
-  input: z.input<(typeof stageInputs)[Name]>,
+  input: z.input<(typeof allInputs)[Name]>,
   state?: LoopState,
 ) => Promise<StageResult<Name>>;
 
 // Fails to compile where a schema and its stage disagree.
-const schemas: { [Name in StageName]: z.ZodType<StageInput<Name>> } = stageInputs;
+const schemas: { [Name in StageName]: z.ZodType<StageInput<Name>> } = allInputs;
 
 function workflowOf<Name extends StageName>(
   name: Name,
@@ -35,3 +38,5 @@ export const verify = workflowOf('verify');
 export const wikiParse = workflowOf('wikiParse');
 export const wikiEditWars = workflowOf('wikiEditWars');
 export const report = workflowOf('report');
+export const migrate = workflowOf('migrate');
+export const forget = workflowOf('forget');

@@ -1,7 +1,9 @@
 import type { ByteFile, ByteRange, Chunk, Codec, Seam } from '../io/codec.js';
+import { digest } from '../io/digest.js';
 import { codecs, sliceOf, type FileStamp } from '../io/file.js';
 import { firstJoint, type Joint, type RangeOfFile } from '../io/records.js';
 import type { Origin } from '../io/stream.js';
+import type { InputDate } from './as-of.js';
 import type { Layout } from './source.js';
 
 /** The units of a solid bzip2 stream that one member lies in. */
@@ -14,9 +16,15 @@ export interface Stretch {
 }
 
 /** A file, or a member of an archive, in a plan. */
-export interface PlannedFile extends FileStamp {
-  /** Stays the same while the content, the units and the layout do, wherever the file is moved. */
+export interface PlannedFile extends FileStamp, InputDate {
+  /** Names one reading of the file at one date. */
   id: string;
+  /** Stays the same while the content, the reader, the units and the layout do, wherever the file is moved. */
+  reading: string;
+  /** The version of the reader. */
+  version: number;
+  /** A hash of the file's two ends. Inputs that format 1 recorded have none. */
+  ends?: string;
   name: string;
   origin: Origin;
   layout: Layout;
@@ -24,8 +32,10 @@ export interface PlannedFile extends FileStamp {
   unitBytes?: number;
   stretch?: Stretch;
   /** The run's other options, and the address of a download less its query: what it takes to load it again. */
-  options?: object;
+  options?: { asOf?: number; [name: string]: unknown };
   address?: string;
+  /** The address of any download, with a mark in place of a query, which may hold a secret. */
+  shownAddress?: string;
 }
 
 export interface PlannedUnit {
@@ -36,6 +46,25 @@ export interface PlannedUnit {
 export const MOST_STREAM_UNIT_BYTES = 32 << 20;
 const STREAM_UNITS_A_SIZE = 4;
 const GROWING_STREAM_UNITS = 5 * STREAM_UNITS_A_SIZE;
+
+/** Frozen: it also tells whether a file is one that an earlier release has read. */
+export const readingOf = (table: string, file: PlannedFile): string =>
+  digest(
+    table,
+    file.version,
+    [file.size, file.modifiedMs, file.ends, file.origin.slice],
+    file.origin.member?.start,
+    file.unitBytes,
+    { ...file.layout, marks: undefined },
+  );
+
+/** Of inputs with one date, a newer reader's wins, then the file that was saved later. */
+export const precedenceOf = ({ version, modifiedMs, reading }: PlannedFile): string =>
+  `${String(version).padStart(4, '0')}-${String(Math.floor(modifiedMs)).padStart(14, '0')}-${reading}`;
+
+/** How users know an input: a download by its address, and not by the path of its copy. */
+export const shownName = ({ name, path, address, shownAddress }: PlannedFile): string =>
+  (shownAddress ?? address ?? path) + name.slice(path.length);
 
 export const isStream = (file: PlannedFile): boolean => file.unitBytes === undefined;
 

@@ -6,7 +6,8 @@ import { codecs, hashOfEnds, packingOf, sliceOf, withFile, type FileStamp } from
 import type { FoundFile } from '../io/inputs.js';
 import { firstBytes, textOf, utf16Of, type Origin } from '../io/stream.js';
 import type { Lake } from '../lake/lake.js';
-import { locate, packedBytes, startOf, type PlannedFile } from './input.js';
+import { dateOf } from './as-of.js';
+import { locate, packedBytes, readingOf, startOf, type PlannedFile } from './input.js';
 import { SIZING, stretchOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
@@ -49,19 +50,25 @@ async function planInput<Input>(
   const { packing, slice, member } = origin;
   const name = member?.name ? `${file.path}:${member.name}` : file.path;
   const size = packedBytes({ origin, size: file.size });
-  const identity = [file.size, stamp.modifiedMs, hashOfEnds(file), slice];
-  const planned: PlannedFile = { ...stamp, id: '', name, origin, layout: SIZING };
+  const ends = hashOfEnds(file);
+  const planned: PlannedFile = {
+    ...stamp,
+    ...dateOf(lake, stamp, origin),
+    id: '',
+    reading: '',
+    version: 0,
+    ends,
+    name,
+    origin,
+    layout: SIZING,
+  };
 
   if (packing === 'bzip2') {
     codecs.bzip2.check(slice ? sliceOf(file, slice) : file);
     planned.unitBytes = unitBytesFor(size, ...BZIP2_UNIT_BYTES);
     if (isSolid) {
-      const stream = {
-        ...planned,
-        id: digest(identity, planned.unitBytes),
-        name: file.path,
-        origin: { packing, slice },
-      };
+      const id = digest([file.size, stamp.modifiedMs, ends, slice], planned.unitBytes);
+      const stream = { ...planned, id, reading: id, name: file.path, origin: { packing, slice } };
       planned.stretch = stretchOf(lake, source.table, stream, member!);
       if (!planned.stretch) return stream;
     }
@@ -82,8 +89,9 @@ async function planInput<Input>(
   const layout = await source.inspect({ path: file.path, member: member?.name, name, head }, input);
   const { table, version, unitBytes: mostBytes } = source.formats[layout.format]!;
   const unitBytes = isSplit ? (planned.unitBytes ?? unitBytesFor(size, 1 << 20, mostBytes)) : undefined;
-  const id = digest(table.name, version, identity, member?.start, unitBytes, { ...layout, marks: undefined });
-  return { ...planned, id, layout, unitBytes, stretch: isSplit ? planned.stretch : undefined };
+  const read = { ...planned, version, layout, unitBytes, stretch: isSplit ? planned.stretch : undefined };
+  // The plan gives it its id, once its date is certain.
+  return { ...read, reading: readingOf(table.name, read) };
 }
 
 /** Gives the reason in place of the error where the input is merely of another kind. */

@@ -27,7 +27,8 @@ export const totalsOf = (units: Totals[]): Totals =>
     { rows: 0, rejected: 0, idSum: 0 },
   );
 
-export async function markLoaded(lake: Lake, table: MergedTable, file: PlannedFile): Promise<void> {
+/** Gives the receipts of the input's units. */
+export async function markLoaded(lake: Lake, table: MergedTable, file: PlannedFile): Promise<FileReceipt[]> {
   const read = <T>(stem: string): T | undefined => readReceipt<T>(lake, table, stem);
   const units = isStream(file) ? read<{ units: number }>(`${file.id}/whole`)!.units : activityCount(file);
   const receipts = Array.from(
@@ -38,4 +39,5 @@ export async function markLoaded(lake: Lake, table: MergedTable, file: PlannedFi
   const loaded: Loaded = { file, units, totals: totalsOf(receipts) };
   if (digest(read(`${file.id}/loaded`)) !== digest(loaded))
     await writeReceipt(lake, table, `${file.id}/loaded`, loaded);
+  return receipts;
 }

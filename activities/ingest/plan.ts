@@ -1,25 +1,43 @@
+import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
 import { digest } from '../io/digest.js';
 import { UserError } from '../io/errors.js';
 import { findFiles, type FoundFile } from '../io/inputs.js';
 import { sum } from '../io/sum.js';
+import { addressesOf } from '../lake/downloads.js';
 import { refuseMixedKinds } from '../lake/kinds.js';
 import type { Lake } from '../lake/lake.js';
+import { NO_REDO } from '../lake/ledger.js';
 import { assertSameKind, sampleFolder } from '../lake/sample.js';
 import type { MergedTable } from '../lake/table.js';
 import { activityCount, type PlannedFile, type PlannedUnit } from './input.js';
+import { Replacer, type Replacement } from './replace.js';
 import { isSizing } from './sizing.js';
-import type { Skipped } from './source.js';
+import type { FileSource, Skipped } from './source.js';
 
 const SKIPPED_LISTED = 100;
 
-export interface FilePlan {
+/** Inputs by id. */
+export interface Change {
+  forget?: string[];
+  reread?: string[];
+}
+
+export interface FilePlan extends Replacement {
   inputs: string[];
   /** What the inputs expanded to, to notice files that come, go or change while the run is open. */
   listing: string;
   /** The inputs to read, or while any archive needs it, the streams to size. */
   files: PlannedFile[];
+  /** How many of them, from the first, the run was asked for. The others are only read again. */
+  asked: number;
+  /** True where publishing waits for the end, since a partition or a check needs all rows at once. */
+  isHeld: boolean;
   skipped: Skipped[];
 }
+
+/** Plans one file on disk. */
+export type Inspect<Input> = (file: FoundFile, input: Input) => Promise<(PlannedFile | Skipped)[]>;
 
 const find = (lake: Lake, inputs: string[]): Promise<FoundFile[]> =>
   findFiles(inputs, (path) => lake.owns(path));
@@ -30,41 +48,86 @@ function listingOf(found: FoundFile[], files: PlannedFile[]): string {
   return digest(found.map((file) => (read.has(file.path) ? file : file.path)));
 }
 
-export const isCurrent = async (lake: Lake, plan: FilePlan): Promise<boolean> =>
-  listingOf(await find(lake, plan.inputs), plan.files) === plan.listing;
+export const askedFiles = (plan: FilePlan): PlannedFile[] => plan.files.slice(0, plan.asked);
 
-export async function planFiles(
+export const isCurrent = async (lake: Lake, plan: FilePlan): Promise<boolean> =>
+  listingOf(await find(lake, plan.inputs), askedFiles(plan)) === plan.listing;
+
+const replacerFor = <Input>(lake: Lake, source: FileSource<Input>, inspect: Inspect<Input>): Replacer =>
+  new Replacer(lake, source, ({ path, size, modifiedMs, options }) =>
+    inspect({ path, size, modifiedMs, named: true }, options as Input),
+  );
+
+/** Plans to forget some of the lake's inputs, and to read others again. It loads nothing new. */
+export async function planChange<Input>(
   lake: Lake,
-  inputs: string[],
-  advice: string,
-  inspectAll: (found: FoundFile[]) => Promise<(PlannedFile | Skipped)[][]>,
+  source: FileSource<Input>,
+  { forget = [], reread = [] }: Change,
+  inspect: Inspect<Input>,
 ): Promise<FilePlan> {
+  const replacer = replacerFor(lake, source, inspect);
+  for (const id of forget) replacer.forget(id);
+  for (const id of reread) await replacer.reread(id);
+  return {
+    ...(await replacer.complete()),
+    inputs: [],
+    listing: listingOf([], []),
+    asked: 0,
+    isHeld: true,
+    skipped: [],
+  };
+}
+
+export async function planLoad<Input extends { input: string[] }>(
+  lake: Lake,
+  source: FileSource<Input>,
+  input: Input,
+  inspect: Inspect<Input>,
+): Promise<FilePlan> {
+  const { input: inputs, ...options } = input;
   const found = await find(lake, inputs);
   for (const { path } of found) assertSameKind(lake, path.startsWith(sampleFolder(lake)));
 
-  const byId = new Map<string, PlannedFile>();
+  const byReading = new Map<string, PlannedFile>();
   const skipped: Skipped[] = [];
-  for (const file of (await inspectAll(found)).flat()) {
+  const inspected = await pLimit(2 * availableParallelism()).map(found, (file) =>
+    inspect(file, options as Input),
+  );
+  for (const file of inspected.flat()) {
     if ('reason' in file) skipped.push(file);
-    else if (byId.has(file.id))
-      skipped.push({ path: file.name, reason: `it is a copy of ${byId.get(file.id)!.name}` });
-    else byId.set(file.id, file);
+    else if (byReading.has(file.reading))
+      skipped.push({ path: file.name, reason: `it is a copy of ${byReading.get(file.reading)!.name}` });
+    else byReading.set(file.reading, { ...file, options, ...addressesOf(lake, file.path) });
   }
-  if (byId.size === 0) {
+  if (byReading.size === 0) {
     const list = skipped.slice(0, 10).map(({ path, reason }) => `  ${path}: ${reason}\n`);
-    throw new UserError(`None of the files found can be read:\n${list.join('')}${advice}`);
+    throw new UserError(`None of the files found can be read:\n${list.join('')}${source.advice}`);
   }
   if (skipped.length > SKIPPED_LISTED) {
     const { length } = skipped.splice(SKIPPED_LISTED);
     skipped.push({ path: `${length} more files`, reason: 'too many to list' });
   }
-  const files = [...byId.values()];
-  return {
-    inputs,
-    listing: listingOf(found, files),
-    files: files.some(isSizing) ? files.filter(isSizing) : files,
-    skipped,
-  };
+  const all = [...byReading.values()];
+  const plan = { inputs, listing: listingOf(found, all), skipped };
+  const streams = all.filter(isSizing);
+  if (streams.length > 0)
+    return {
+      ...plan,
+      files: streams,
+      asked: streams.length,
+      redo: NO_REDO,
+      unreadable: [],
+      redone: [],
+      isHeld: false,
+    };
+
+  const replacer = replacerFor(lake, source, inspect);
+  const files = all.map((file) => replacer.load(file));
+  await checkKinds(lake, source.table, files);
+  await source.check?.(lake, files);
+  const replacement = await replacer.complete();
+  const isHeld = replacement.redone.length > 0 || (await source.isInDoubt?.(lake, files)) === true;
+  return { ...plan, ...replacement, asked: files.length, isHeld };
 }
 
 export const totalActivities = (plan: FilePlan): number => sum(plan.files.map(activityCount));
@@ -94,7 +157,7 @@ export function sizingUnits(plan: FilePlan): number {
 }
 
 /** Publishing checks this too, but only after hours of reading. */
-export async function checkKinds(lake: Lake, table: MergedTable, { files }: FilePlan): Promise<void> {
+async function checkKinds(lake: Lake, table: MergedTable, files: PlannedFile[]): Promise<void> {
   const layouts = files.map((file) => file.layout).filter((layout) => layout.kind);
   for (const collection of new Set(layouts.map((layout) => layout.collection))) {
     const kinds = layouts.filter((layout) => layout.collection === collection).map((layout) => layout.kind!);

@@ -5,6 +5,7 @@ import { MORE } from '../io/records.js';
 import { firstBytes, textOf } from '../io/stream.js';
 import type { Lake } from '../lake/lake.js';
 import { withPeak, type Preview } from '../preview.js';
+import { describeDate } from './as-of.js';
 import { isStream, packedBytes, workOf, type PlannedFile } from './input.js';
 import { activitiesOf, type FilePlan } from './plan.js';
 import { Receipts } from './receipts.js';
@@ -62,7 +63,7 @@ async function growthOf(source: FileSource<never>, file: PlannedFile): Promise<n
 
 export async function previewFiles(lake: Lake, source: FileSource<never>, plan: FilePlan): Promise<Preview> {
   const activities = activitiesOf(plan);
-  const receipts = await new Receipts(lake, source).ofActivities(activities);
+  const receipts = await new Receipts(lake, source, plan.redo).ofActivities(activities);
   const byFile = new Map(plan.files.map((file) => [file, { total: 0, done: 0, bytesLeft: 0 }]));
   for (const [i, activity] of activities.entries()) {
     const counts = byFile.get(activity.file)!;
@@ -90,7 +91,9 @@ export async function previewFiles(lake: Lake, source: FileSource<never>, plan: 
         ? 'one stream, cut into units as it is read'
         : `${done} of ${total} units done`;
     if (preview.work.length < FILES_LISTED)
-      preview.work.push(`${file.name} (${prettyBytes(packedBytes(file))}): ${how}`);
+      preview.work.push(
+        `${file.name} (${prettyBytes(packedBytes(file))}): ${how}${isSizing(file) ? '' : `; as of ${describeDate(file)}`}`,
+      );
   }
   if (byFile.size > FILES_LISTED) preview.work.push(`and ${byFile.size - FILES_LISTED} more inputs`);
   preview.work.push(...plan.skipped.map(({ path, reason }) => `Skipped ${path}: ${reason}`));

@@ -1,7 +1,7 @@
 import type { Edges } from '../io/records.js';
 import { shareThread } from '../io/turns.js';
 import type { Lake } from '../lake/lake.js';
-import { lostUnits } from '../lake/ledger.js';
+import { lostUnits, type Redo } from '../lake/ledger.js';
 import { readReceipt, writeReceipt } from '../lake/receipts.js';
 import type { StagedUnit } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
@@ -14,14 +14,18 @@ export interface FileReceipt extends StagedUnit {
 }
 
 /** What the stitch settles has its own name, so that a late attempt at the guess cannot overwrite it. */
-export const stemOf = ({ file, index }: PlannedUnit, isSettled: boolean): string =>
-  `${file.id}/${index}${isSettled ? '-settled' : ''}`;
+export const stemOf = (
+  { file, index }: { file: { id: string }; index: number },
+  isSettled: boolean,
+): string => `${file.id}/${index}${isSettled ? '-settled' : ''}`;
 
 /** The receipts of one source's units. */
 export class Receipts {
   constructor(
     readonly lake: Lake,
     private readonly source: FileSource<never>,
+    /** A unit is not done while a partition that it went into is still to be redone. */
+    private readonly redo: Redo,
   ) {}
 
   tableOf(file: PlannedFile): MergedTable {
@@ -40,7 +44,7 @@ export class Receipts {
     const lost = new Set<FileReceipt>();
     for (const table of new Set(units.map((unit) => this.tableOf(unit.file)))) {
       const receipts = found.filter((_, i) => this.tableOf(units[i]!.file) === table).flat();
-      for (const receipt of await lostUnits(this.lake, table, receipts)) lost.add(receipt);
+      for (const receipt of await lostUnits(this.lake, table, receipts, this.redo)) lost.add(receipt);
     }
     return found.map((receipts) => receipts.find((receipt) => !lost.has(receipt)));
   }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { InputChanged, PassingFault } from '../io/errors.js';
 import { partitionsOf } from '../lake/ledger.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
@@ -7,8 +8,9 @@ import type { StepContext } from '../stage.js';
 import { isStream } from './input.js';
 import { activitiesOf, type FilePlan } from './plan.js';
 import { Receipts, type FileReceipt } from './receipts.js';
-import { saveSizes } from './sizing.js';
-import type { FileSource } from './source.js';
+import { refuseReversedDates } from './reversed-dates.js';
+import { saveSizes, tablesOf } from './sizing.js';
+import type { FileSource, StagedInput } from './source.js';
 import { stitch, UNSTITCHED, type Confirmed, type Stitched } from './stitch.js';
 import { readStream } from './stream.js';
 import type { ReadJob } from './unit.js';
@@ -22,16 +24,15 @@ export class Rounds {
     private readonly source: FileSource<never>,
     private readonly plan: FilePlan,
   ) {
-    this.receipts = new Receipts(context.lake, source);
+    this.receipts = new Receipts(context.lake, source, plan.redo);
   }
 
   /** Publishes the activities from `from` up to `upTo`, unless that is less than `leastBytes` or than it would rewrite. */
   async publish(from: Stitched, upTo: number, leastBytes?: number): Promise<Stitched | undefined> {
     const { lake, signal } = this.context;
     const { confirmed, stitched } = await this.stitch(from, upTo);
-    const byTable = new Map<MergedTable, Confirmed[]>([[this.source.table, []]]);
-    for (const unit of confirmed)
-      (byTable.get(unit.table) ?? byTable.set(unit.table, []).get(unit.table)!).push(unit);
+    const byTable = new Map<MergedTable, Confirmed[]>(tablesOf(this.source).map((table) => [table, []]));
+    for (const unit of confirmed) byTable.get(unit.table)!.push(unit);
     if (
       leastBytes !== undefined &&
       ![...byTable].some(([table, units]) => isWorthPublishing(lake, table, units, leastBytes))
@@ -41,8 +42,25 @@ export class Rounds {
     // A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile.
     const earlier = await this.receipts.ofActivities(activitiesOf(this.plan, 0, from.next));
     if (earlier.includes(undefined)) throw new InputChanged(lake.path(this.source.table.name));
-    for (const [table, units] of byTable) await publish(lake, table, units, signal);
+    if (this.plan.isHeld) await this.source.checkStaged?.(lake, this.stagedInputs(confirmed));
+    for (const [table, units] of byTable) {
+      await publish(lake, table, units, signal, {
+        redo: this.plan.redo,
+        check: (sql, meeting) => refuseReversedDates(lake, sql, table, meeting),
+      });
+    }
     return stitched;
+  }
+
+  private stagedInputs(confirmed: Confirmed[]): StagedInput[] {
+    const inputs = new Map<string, StagedInput>(
+      this.plan.files.map((file) => [file.id, { table: this.receipts.tableOf(file), file, staged: [] }]),
+    );
+    for (const { input, table, stem } of confirmed) {
+      const path = stagedRows(this.context.lake, table, stem);
+      if (existsSync(path)) inputs.get(input)!.staged.push(path);
+    }
+    return [...inputs.values()];
   }
 
   /**

@@ -20,6 +20,10 @@ export const formatOf = (source: FileSource<never>, file: PlannedFile): Format =
     reader: () => ({ guess: () => 0, next: (bytes) => bytes.length, parse: () => () => undefined }),
   };
 
+export const tablesOf = (source: FileSource<never>): MergedTable[] => [
+  ...new Set([source.table, ...Object.values(source.formats).map((format) => format.table)]),
+];
+
 /** The state at the start of each unit of the stream. */
 type Sizes = Pick<Joint, 'seam' | 'offset'>[];
 

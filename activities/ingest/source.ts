@@ -1,6 +1,7 @@
 import type { Context, Splitter } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import type { Columns, MergedTable, Row } from '../lake/table.js';
+import type { PlannedFile } from './input.js';
 
 /** All that shapes an input's rows. It is part of the input's identity, so it must be plain JSON. */
 export interface Layout {
@@ -49,6 +50,8 @@ export interface Format<L extends Layout = Layout, C extends Columns = Columns> 
   version: number;
   /** The most bytes of an uncompressed file that one unit should take. */
   unitBytes: number;
+  /** The table's columns that such an input does not have. They keep their stored values. */
+  lacks?(layout: L): string[];
   /** `name` is how messages name the input. */
   reader(layout: L, context: Context | undefined, name: string): RecordReader<C>;
 }
@@ -64,10 +67,23 @@ export interface FileSource<Input, Extra = unknown> {
   inspect(file: Inspected, input: Input): Promise<Layout>;
   /** Throws UserError where these inputs must not join each other or the lake's rows. */
   check?(lake: Lake, files: { name: string; layout: Layout }[]): Promise<void>;
+  /** True where only their rows can show that these inputs may join the lake's. Nothing is published until then. */
+  isInDoubt?(lake: Lake, files: PlannedFile[]): Promise<boolean>;
+  /** Throws UserError unless the rows do show it. */
+  checkStaged?(lake: Lake, staged: StagedInput[]): Promise<void>;
+  /** Brings up to date what the source derives from all inputs of a collection, after they have changed. */
+  refresh?(lake: Lake, collection: string): Promise<void>;
   /** What the source reads, for a run that found none of it. */
   advice: string;
   /** Adds to the result. */
   summarize?(lake: Lake, collections: string[]): Promise<Extra>;
+}
+
+/** An input whose units are all confirmed, with the files of those that are still staged. */
+export interface StagedInput {
+  table: MergedTable;
+  file: PlannedFile;
+  staged: string[];
 }
 
 export interface Skipped {

@@ -1,34 +1,39 @@
-import { availableParallelism } from 'node:os';
-import pLimit from 'p-limit';
 import { InputChanged } from '../io/errors.js';
 import type { FoundFile } from '../io/inputs.js';
 import { sum } from '../io/sum.js';
-import { shareThread } from '../io/turns.js';
-import { addressOf } from '../lake/downloads.js';
-import { remove } from '../lake/files.js';
-import { accountFor, type Accounts } from '../lake/ledger.js';
+import type { Lake } from '../lake/lake.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
 import { registerInputs } from '../lake/receipts.js';
-import { stagingPath } from '../lake/staging.js';
-import { addTo, pageOf, reusedOf, type Counts, type Stage, type StepContext, type Tally } from '../stage.js';
+import {
+  addTo,
+  pageOf,
+  reusedOf,
+  type Counts,
+  type Plan,
+  type Stage,
+  type StepContext,
+  type Tally,
+} from '../stage.js';
 import { inBatches, labelOf, type Batch } from './batches.js';
-import { isStream, workOf, type PlannedFile, type PlannedUnit } from './input.js';
+import { finishLoad, type LoadSummary } from './finish.js';
+import { isStream, workOf, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
-import { markLoaded } from './loaded.js';
 import {
   activitiesOf,
   isCurrent,
-  planFiles,
-  checkKinds,
+  planChange,
+  planLoad,
   sizingUnits,
   totalActivities,
+  type Change,
   type FilePlan,
+  type Inspect,
 } from './plan.js';
 import { previewFiles } from './preview.js';
 import { Receipts, type FileReceipt } from './receipts.js';
 import { Rounds } from './rounds.js';
-import { formatOf, isSizing } from './sizing.js';
-import type { FileSource, Skipped } from './source.js';
+import { formatOf, isSizing, tablesOf } from './sizing.js';
+import type { FileSource } from './source.js';
 import { tallyOf, UNSTITCHED, type Stitched } from './stitch.js';
 import { readStream } from './stream.js';
 import { readUnit, type ReadJob } from './unit.js';
@@ -39,14 +44,7 @@ const ROUND_BYTES = 48 << 20;
 /** Enough for a whole partition of posts. */
 const WAITING_ROUNDS = 10;
 
-export interface IngestResult extends Counts {
-  table: string;
-  /** The counts of other tables that the inputs filled, by name. */
-  otherTables: Record<string, Accounts>;
-  /** The sites or wikis that the rows went to. */
-  collections: string[];
-  skipped: Skipped[];
-}
+export interface IngestResult extends LoadSummary, Counts {}
 
 interface Cursor {
   /** All before this is published. */
@@ -64,7 +62,12 @@ export type FileStage<Input, Extra = unknown> = Stage<
   Cursor,
   Job<Input>
 > &
-  Pick<FileSource<Input>, 'formats'>;
+  Pick<FileSource<Input>, 'formats' | 'refresh'> & {
+    /** What a change to the lake's own inputs would read. It writes nothing. */
+    outlineChange(lake: Lake, change: Change): Promise<FilePlan>;
+    /** Makes an outline the plan for the other steps. */
+    adopt(lake: Lake, plan: FilePlan): Promise<Plan>;
+  };
 
 async function runUnit(
   context: StepContext<ReadJob>,
@@ -85,46 +88,43 @@ export function fileStage<Input extends { input: string[] }, Extra>(
   source: FileSource<Input, Extra>,
   roundBytes = ROUND_BYTES,
 ): FileStage<Input, Extra> {
-  const tables = [...new Set([source.table, ...Object.values(source.formats).map((format) => format.table)])];
-  const filesFor = (plan: FilePlan, table: (typeof tables)[number]): PlannedFile[] =>
-    plan.files.filter((file) => formatOf(source, file).table === table);
+  const inspectHere =
+    (lake: Lake): Inspect<Input> =>
+    (file, input) =>
+      inspectFile(lake, source, file, input);
 
-  const stage: Omit<FileStage<Input, Extra>, 'formats'> = {
+  async function adopt(lake: Lake, plan: FilePlan): Promise<Plan> {
+    for (const table of tablesOf(source))
+      await registerInputs(
+        lake,
+        table,
+        plan.files.filter((file) => formatOf(source, file).table === table),
+      );
+    const isPrelude = plan.files.some(isSizing);
+    return {
+      id: await savePlan(lake, plan),
+      size: sum(activitiesOf(plan).map(workOf)),
+      isPrelude,
+      step: isPrelude ? 'sizing the archive' : undefined,
+    };
+  }
+
+  const stage: Stage<Input, IngestResult & Extra, Batch, Cursor, Job<Input>> = {
     async plan({ lake, inThread }, input) {
-      const inspect = (file: FoundFile): Promise<(PlannedFile | Skipped)[]> =>
-        inThread({ inspect: file, input: { ...input, input: [] } }) as Promise<(PlannedFile | Skipped)[]>;
-      const plan = await planFiles(lake, input.input, source.advice, (found) =>
-        pLimit(2 * availableParallelism()).map(found, inspect),
-      );
-      for (const file of plan.files)
-        Object.assign(file, { options: { ...input, input: undefined }, address: addressOf(lake, file.path) });
-      await checkKinds(lake, source.table, plan);
-      await source.check?.(lake, plan.files);
-      for (const table of tables) await registerInputs(lake, table, filesFor(plan, table));
-      const size = sum(activitiesOf(plan).map(workOf));
-      const isPrelude = plan.files.some(isSizing);
-      return {
-        id: await savePlan(lake, plan),
-        size,
-        isPrelude,
-        step: isPrelude ? 'sizing the archive' : undefined,
-      };
+      const inspect: Inspect<Input> = (file, options) =>
+        inThread({ inspect: file, input: options }) as ReturnType<Inspect<Input>>;
+      return adopt(lake, await planLoad(lake, source, input, inspect));
     },
 
-    async preview(lake, input) {
-      const plan = await planFiles(lake, input.input, source.advice, (found) =>
-        pLimit(1).map(found, (file) => inspectFile(lake, source, file, input)),
-      );
-      await checkKinds(lake, source.table, plan);
-      await source.check?.(lake, plan.files);
-      return previewFiles(lake, source, plan);
-    },
+    preview: async (lake, input) =>
+      previewFiles(lake, source, await planLoad(lake, source, input, inspectHere(lake))),
 
     async list({ lake }, id, from) {
-      const all = activitiesOf(loadPlan(lake, id));
+      const plan = loadPlan<FilePlan>(lake, id);
+      const all = activitiesOf(plan);
       const page = await pageOf(from, all.length, async (to) => {
         const units = all.slice(from, to);
-        const receipts = await new Receipts(lake, source).ofActivities(units);
+        const receipts = await new Receipts(lake, source, plan.redo).ofActivities(units);
         return units.map((unit, i) =>
           receipts[i] ? tallyOf(receipts[i], workOf(unit), true) : labelOf(unit),
         );
@@ -133,10 +133,11 @@ export function fileStage<Input extends { input: string[] }, Extra>(
     },
 
     async run(context, id, { index, count = 1 }) {
-      const receipts = new Receipts(context.lake, source);
+      const plan = loadPlan<FilePlan>(context.lake, id);
+      const receipts = new Receipts(context.lake, source, plan.redo);
       const tally: Partial<Tally> = {};
       const report = (partial: Partial<Tally>): void => context.report(addTo({ ...tally }, partial));
-      for (const unit of activitiesOf(loadPlan(context.lake, id), index, index + count)) {
+      for (const unit of activitiesOf(plan, index, index + count)) {
         context.report({ ...tally });
         addTo(tally, await runUnit({ ...context, report }, receipts, unit));
       }
@@ -151,7 +152,7 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         return null;
       }
       const { stitched: from, tryAt } = cursor ?? { stitched: UNSTITCHED, tryAt: 0 };
-      if (upTo < tryAt || upTo === from.next) return cursor;
+      if (plan.isHeld || upTo < tryAt || upTo === from.next) return cursor;
       const end = await rounds.lastWorthwhile(from.next, upTo, WAITING_ROUNDS * roundBytes);
       const stitched = await rounds.publish(from, end, roundBytes);
       return stitched ? { stitched, tryAt: 0 } : { stitched: from, tryAt: upTo + (upTo - from.next) / 4 };
@@ -161,38 +162,16 @@ export function fileStage<Input extends { input: string[] }, Extra>(
       const { lake } = context;
       const plan = loadPlan<FilePlan>(lake, id);
       if (!(await isCurrent(lake, plan))) throw new InputChanged(plan.inputs.slice(0, 3).join(', '));
-      const { totals, units } = (await new Rounds(context, source, plan).publish(
+      const { units } = (await new Rounds(context, source, plan).publish(
         cursor?.stitched ?? UNSTITCHED,
         Infinity,
       ))!;
 
-      const accounts: Record<string, Accounts> = {};
-      for (const table of tables) {
-        const ids = filesFor(plan, table).map((file) => file.id);
-        // What is left are guesses that the stitch turned down.
-        for (const input of ids) await remove(stagingPath(lake, table, input));
-        for (const [i, file] of filesFor(plan, table).entries()) {
-          await shareThread(i);
-          await markLoaded(lake, table, file);
-        }
-        if (ids.length > 0 || table === source.table)
-          accounts[table.name] = await accountFor(
-            lake,
-            table,
-            ids,
-            totals[table.name] ?? { rows: 0, rejected: 0 },
-          );
-      }
-      const { [source.table.name]: main, ...otherTables } = accounts;
-      const collections = [...new Set(plan.files.map((file) => file.layout.collection))].sort();
+      const summary = await finishLoad(lake, source, plan);
       return {
-        ...main!,
+        ...summary,
         units: reusedOf(units + sizingUnits(plan), tally),
-        ...((await source.summarize?.(lake, collections)) as Extra),
-        table: source.table.name,
-        otherTables,
-        collections,
-        skipped: plan.skipped,
+        ...((await source.summarize?.(lake, summary.collections)) as Extra),
       };
     },
 
@@ -201,5 +180,11 @@ export function fileStage<Input extends { input: string[] }, Extra>(
         ? inspectFile(context.lake, source, job.inspect, job.input)
         : readUnit(formatOf(source, job.file), context, job),
   };
-  return { ...withDownloads(stage), formats: source.formats };
+  return {
+    ...withDownloads(stage),
+    formats: source.formats,
+    refresh: source.refresh,
+    outlineChange: (lake, change) => planChange(lake, source, change, inspectHere(lake)),
+    adopt,
+  };
 }

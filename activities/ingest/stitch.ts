@@ -7,7 +7,15 @@ import { writeReceipt } from '../lake/receipts.js';
 import { dropStaged, firstReject, place, UNPLACED } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
 import type { Tally } from '../stage.js';
-import { activityCount, codecOf, isStream, rangeOf, startOf, type PlannedUnit } from './input.js';
+import {
+  activityCount,
+  codecOf,
+  isStream,
+  precedenceOf,
+  rangeOf,
+  startOf,
+  type PlannedUnit,
+} from './input.js';
 import { stemOf, type FileReceipt, type Receipts } from './receipts.js';
 
 /** Before a file's end, fewer records than this say too little about it. */
@@ -28,13 +36,11 @@ export interface Stitched {
   /** The next activity's place in the plan. */
   next: number;
   units: number;
-  /** By table. */
-  totals: Record<string, { rows: number; rejected: number }>;
   /** The file in hand, with the state that its next unit must start from. */
   file?: FileSoFar;
 }
 
-export const UNSTITCHED: Stitched = { next: 0, units: 0, totals: {} };
+export const UNSTITCHED: Stitched = { next: 0, units: 0 };
 
 export interface Confirmed extends ConfirmedUnit {
   table: MergedTable;
@@ -123,13 +129,12 @@ export async function stitch(
     const joint = jointAfter(unit, start, receipt);
     if (!joint) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
 
-    confirmed.push({ ...receipt, table, start, origin: { name: file.name, offset: start.offset } });
+    const origin = { name: file.name, offset: start.offset };
+    confirmed.push({ ...receipt, table, start, origin, precedence: precedenceOf(file) });
     stitched.units++;
     soFar.joint = joint;
-    for (const counts of [soFar, (stitched.totals[table.name] ??= { rows: 0, rejected: 0 })]) {
-      counts.rows += receipt.rows;
-      counts.rejected += receipt.rejected;
-    }
+    soFar.rows += receipt.rows;
+    soFar.rejected += receipt.rejected;
     if (receipt.rejected > 0)
       soFar.damaged ??= { input: file.id, index, stem: receipt.stem, offset: start.offset };
     await refuseIfMostlyDamaged(receipts, unit, soFar, isLast);

@@ -55,7 +55,13 @@ export async function readUnit(
   const start = joint ?? (index === 0 ? startOf(file) : undefined);
   const unit = { input: file.id, index, stem: stemOf(job, joint !== undefined) };
   try {
-    const found = await stage(lake, format.table, { ...unit, collection: file.layout.collection }, (sink) => {
+    const options = {
+      ...unit,
+      collection: file.layout.collection,
+      date: { asOf: file.asOf, isGiven: file.datedBy === 'flag' },
+      lacks: format.lacks?.(file.layout),
+    };
+    const found = await stage(lake, format.table, options, (sink) => {
       const read = (bytes: ByteFile): { edges: Edges } => ({
         edges: readRows(format, job, start, bytes, sink, checkCancelled),
       });

@@ -17,8 +17,8 @@ export interface Folder {
 
 export interface Header {
   folders: Folder[];
-  /** The names of the files that have data, in the order of the folders' streams. */
-  names: string[];
+  /** The files that have data, in the order of the folders' streams. */
+  files: { name: string; modifiedMs?: number }[];
   /** True if this only describes the folder that holds the real header. */
   isEncoded: boolean;
 }
@@ -38,6 +38,7 @@ const ID = {
   streamCounts: 13,
   emptyStream: 14,
   name: 17,
+  modified: 20,
   encodedHeader: 23,
 };
 
@@ -82,9 +83,22 @@ class Cursor {
     return this.list(count, (i) => (bytes[i >> 3]! & (0x80 >> (i & 7))) !== 0);
   }
 
+  /** Which entries of a list have a value. */
+  private present(count: number): boolean[] {
+    return this.byte() ? this.list(count, () => true) : this.bits(count);
+  }
+
   checksums(count: number): (number | undefined)[] {
-    const present = this.byte() ? this.list(count, () => true) : this.bits(count);
-    return present.map((has) => (has ? this.take(4).readUInt32LE() : undefined));
+    return this.present(count).map((has) => (has ? this.take(4).readUInt32LE() : undefined));
+  }
+
+  /** In milliseconds since 1970. The header counts tenths of a microsecond since 1601. */
+  times(count: number): (number | undefined)[] {
+    const present = this.present(count);
+    this.expect(0);
+    return present.map((has) =>
+      has ? Number(this.take(8).readBigUInt64LE() / 10_000n) + Date.UTC(1601, 0) : undefined,
+    );
   }
 }
 
@@ -165,23 +179,27 @@ function readStreams(cursor: Cursor): Folder[] {
   return folders;
 }
 
-function readNames(cursor: Cursor): string[] {
+function readFiles(cursor: Cursor): Header['files'] {
   const count = cursor.number();
   let names: string[] = [];
+  let times: (number | undefined)[] = [];
   let empty: boolean[] = [];
   for (let id; (id = cursor.byte()) !== ID.end;) {
     const data = cursor.take(cursor.number());
     if (id === ID.emptyStream) empty = new Cursor(data).bits(count);
     if (id === ID.name) names = data.toString('utf16le', 1).split('\0');
+    if (id === ID.modified) times = new Cursor(data).times(count);
   }
   // What 7z reads from a pipe has no name.
-  return cursor.list(count, (i) => names[i] ?? '').filter((_, i) => !empty[i]);
+  return cursor
+    .list(count, (i) => ({ name: names[i] ?? '', modifiedMs: times[i] }))
+    .filter((_, i) => !empty[i]);
 }
 
 export function parseHeader(bytes: Buffer): Header {
   const cursor = new Cursor(bytes);
-  if (cursor.has(ID.encodedHeader)) return { folders: readStreams(cursor), names: [], isEncoded: true };
+  if (cursor.has(ID.encodedHeader)) return { folders: readStreams(cursor), files: [], isEncoded: true };
   cursor.expect(ID.header);
   const folders = cursor.has(ID.mainStreams) ? readStreams(cursor) : [];
-  return { folders, names: cursor.has(ID.files) ? readNames(cursor) : [], isEncoded: false };
+  return { folders, files: cursor.has(ID.files) ? readFiles(cursor) : [], isEncoded: false };
 }

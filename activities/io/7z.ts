@@ -56,7 +56,7 @@ async function readHeader(file: ByteFile): Promise<Header> {
         'Download it again. If it came in numbered parts, join them first.',
     );
   }
-  if (length === 0) return { folders: [], names: [], isEncoded: false };
+  if (length === 0) return { folders: [], files: [], isEncoded: false };
   const bytes = bytesAt(file, start, Math.min(length, MOST_HEADER_BYTES));
   if (crc32(bytes) !== signature.readUInt32LE(28)) throw new BadHeader();
   const header = parseHeader(bytes);
@@ -75,7 +75,7 @@ async function readHeader(file: ByteFile): Promise<Header> {
 
 /** Lists an archive's files, less the empty ones, from its header alone. */
 export async function membersOf(file: ByteFile): Promise<Member[]> {
-  const { folders, names } = await readHeader(file).catch((error: unknown) => {
+  const { folders, files } = await readHeader(file).catch((error: unknown) => {
     if (!(error instanceof BadHeader)) throw error;
     throw new UserError(
       `Cannot read ${file.path}: its 7z header is damaged, or over the limit of 16 MiB.\nDownload it again.`,
@@ -85,11 +85,13 @@ export async function membersOf(file: ByteFile): Promise<Member[]> {
   return folders.flatMap((folder) => {
     let next = 0;
     return folder.streams.map(({ size, crc }) => {
+      const { name = '', modifiedMs } = files[index++] ?? {};
       const member = {
-        name: (names[index++] ?? '').replaceAll('\\', '/'),
+        name: name.replaceAll('\\', '/'),
         start: (next += size) - size,
         size,
         crc,
+        modifiedMs,
       };
       return {
         name: member.name,

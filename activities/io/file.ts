@@ -33,9 +33,14 @@ export function stampOf(path: string): FileStamp | undefined {
   return stats && { path, size: stats.size, modifiedMs: stats.mtimeMs };
 }
 
-export function assertUnchanged({ path, size, modifiedMs }: FileStamp): void {
+export function stateOf({ path, size, modifiedMs }: FileStamp): 'unchanged' | 'changed' | 'gone' {
   const now = stampOf(path);
-  if (now?.size !== size || now.modifiedMs !== modifiedMs) throw new InputChanged(path);
+  if (!now) return 'gone';
+  return now.size === size && now.modifiedMs === modifiedMs ? 'unchanged' : 'changed';
+}
+
+export function assertUnchanged(file: FileStamp): void {
+  if (stateOf(file) !== 'unchanged') throw new InputChanged(file.path);
 }
 
 /** Runs `use` on the file. Whatever it gives or throws counts only if the file was as stamped throughout. */

@@ -17,7 +17,7 @@ export interface Origin {
   /** In hex: what a 7z header says of an LZMA or LZMA2 stream, which has no header of its own. */
   header?: string;
   /** The part of the unpacked bytes that is wanted. */
-  member?: { name: string; start: number; size: number; crc?: number };
+  member?: { name: string; start: number; size: number; crc?: number; modifiedMs?: number };
 }
 
 /** Small, because the LZMA decoder holds all that one read expands to. */

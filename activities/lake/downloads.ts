@@ -1,6 +1,6 @@
-import { constants, existsSync } from 'node:fs';
+import { constants, existsSync, statSync } from 'node:fs';
 import { mkdir, open, rename } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative, sep } from 'node:path';
 import { digest } from '../io/digest.js';
 import { fetchFrom, type Remote } from '../io/remote.js';
 import { namesIn, readJson, remove, writeJson } from './files.js';
@@ -21,7 +21,7 @@ const SIGNATURE =
 const AZURE_SIGNATURE = /^(s[teprvsi]|spr|sip|srt|sk(oid|tid|[tesv]))$/;
 
 const bare = (url: string): string => url.replace(/[?#].*/, '');
-const folderOf = ({ url, variant = '' }: Download): string =>
+const folderOf = ({ url, variant = '' }: Pick<Download, 'url' | 'variant'>): string =>
   `_work/downloads/${digest(bare(url) + variant)}`;
 
 /** An address that is signed anew is still the same file. The rest of its query may choose the file. */
@@ -42,9 +42,37 @@ export function variantOf(url: string, urls: string[]): string | undefined {
   return hasTwin ? digest(url) : variant;
 }
 
-/** Where a file came from, if it is a download that its address gives without the query. */
-export const addressOf = (lake: Lake, path: string): string | undefined =>
-  path.startsWith(lake.path('_work', 'downloads')) ? readJson(join(dirname(path), '.address')) : undefined;
+export const isDownload = (lake: Lake, path: string): boolean =>
+  path.startsWith(lake.path('_work', 'downloads'));
+
+export const isDownloadOf = (lake: Lake, path: string, url: string): boolean =>
+  [signedVariant(url), digest(url)].some((variant) => path.startsWith(lake.path(folderOf({ url, variant }))));
+
+/** What is noted beside a download. */
+interface Source {
+  shownAddress: string;
+  modified?: string;
+}
+
+const sourceOf = (path: string): Source | undefined => readJson(join(dirname(path), '.source'));
+
+/** When the server last changed a download, or where it did not say, when the download ended. */
+export function downloadDate(path: string): { asOf: number; datedBy: 'server' | 'download' } {
+  const modified = Date.parse(sourceOf(path)?.modified ?? '');
+  return modified
+    ? { asOf: modified, datedBy: 'server' }
+    : { asOf: Math.floor(statSync(path).ctimeMs), datedBy: 'download' };
+}
+
+/** Removes a download, with the notes beside it and any other version of it. */
+export const removeDownload = (lake: Lake, path: string): Promise<void> =>
+  remove(lake.path(...relative(lake.root, path).split(sep).slice(0, 3)));
+
+/** Where a download came from. It has an `address` only where that gives the same file without its query. */
+export function addressesOf(lake: Lake, path: string): { address?: string; shownAddress?: string } {
+  if (!isDownload(lake, path)) return {};
+  return { address: readJson(join(dirname(path), '.address')), shownAddress: sourceOf(path)?.shownAddress };
+}
 
 /** Keeps the last two names of the address, since they may tell the site or the namespace. */
 export function downloadPath(lake: Lake, download: Download): string {
@@ -90,5 +118,10 @@ export async function download(
   }
   // Without its query, the address would give another file.
   if (!wanted.variant) await writeJson(join(dirname(path), '.address'), bare(wanted.url));
+  const source: Source = {
+    shownAddress: bare(wanted.url) + (wanted.variant ? '?…' : ''),
+    modified: wanted.modified,
+  };
+  await writeJson(join(dirname(path), '.source'), source);
   await rename(partial, path);
 }

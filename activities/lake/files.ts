@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statfsSync } from 'node:fs';
 import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -24,12 +24,29 @@ export function readJson<T>(path: string): T | undefined {
   }
 }
 
+/** The same for a caller that can do without the file: damage is for `verify` to report, and must not stop it. */
+export function soundJson<T>(path: string): T | undefined {
+  try {
+    return readJson<T>(path);
+  } catch (error) {
+    if (error instanceof UserError || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
 export async function writeJson(path: string, value: unknown): Promise<void> {
   await mkdir(dirname(path), { recursive: true });
   await writeFileAtomic(path, `${JSON.stringify(value)}\n`);
 }
 
 export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);
+
+/** The free space on the disk that holds `path`, or that would. */
+export function freeBytesAt(path: string): number {
+  if (!existsSync(path)) return freeBytesAt(dirname(path));
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
+}
 
 export const remove = (path: string): Promise<void> =>
   rm(path, { recursive: true, force: true, maxRetries: 5 });

@@ -5,7 +5,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { errorCode, errorMessage, UserError } from '../io/errors.js';
 import type { Database, DatabaseLimits, Sql } from './duckdb.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
 const MARKER = 'threadmill.json';
 const OWN_NAMES =
   /^(hn|so|wiki|text|rejects|users|users\.data\.csv|_receipts|_analyses|_damaged|_work|_temporal|_runs|_schedules|report\.html|threadmill\.json)$/;
@@ -48,6 +48,19 @@ export class Lake {
     return Lake.open(dataPath);
   }
 
+  /** Whether its files have the current format. Another process may migrate the lake, so each call looks again. */
+  state(): 'current' | 'old' | 'migrating' {
+    const { format, isMigrating } = readMarker(this.path(MARKER));
+    return format < FORMAT ? 'old' : isMigrating ? 'migrating' : 'current';
+  }
+
+  /** From `migrating` on, earlier releases refuse the lake. */
+  async enter(state: 'migrating' | 'current'): Promise<void> {
+    const marker: Marker = { format: FORMAT, id: this.id, isMigrating: state === 'migrating' || undefined };
+    const { writeJson } = await import('./files.js');
+    await writeJson(this.path(MARKER), marker);
+  }
+
   /** A path inside the lake. No value from a workflow's input can lead out of it. */
   path(...parts: string[]): string {
     const path = join(this.root, ...parts);
@@ -74,11 +87,17 @@ export class Lake {
   }
 }
 
-function readMarker(path: string): { format: number; id: string } {
+interface Marker {
+  format: number;
+  id: string;
+  isMigrating?: true;
+}
+
+function readMarker(path: string): Marker {
   const text = readFileSync(path, 'utf8');
   try {
-    const { format, id } = JSON.parse(text) as { format: number; id: string };
-    if (format > FORMAT || (format === FORMAT && /^[\w-]+$/.test(id ?? ''))) return { format, id };
+    const marker = JSON.parse(text) as Marker;
+    if (marker.format > FORMAT || (marker.format >= 1 && /^[\w-]+$/.test(marker.id ?? ''))) return marker;
   } catch {
     // Reported below, like a marker with the wrong fields.
   }
@@ -89,7 +108,10 @@ function createMarker(root: string): void {
   const draft = join(root, '_work', `${randomUUID()}.json`);
   try {
     mkdirSync(join(root, '_work'), { recursive: true });
-    writeFileSync(draft, `${JSON.stringify({ format: FORMAT, id: randomUUID() })}\n`, { flush: true });
+    // Tables that have lost their marker may be of any format. A migration leaves current files as they are.
+    const isMigrating = ['hn', 'so', 'wiki'].some((name) => existsSync(join(root, name))) || undefined;
+    const marker: Marker = { format: FORMAT, id: randomUUID(), isMigrating };
+    writeFileSync(draft, `${JSON.stringify(marker)}\n`, { flush: true });
   } catch (error) {
     throw new UserError(
       `Cannot create a lake at ${root}: ${errorMessage(error)}.\nChoose another --data-path.`,

@@ -2,21 +2,35 @@ import { existsSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { PassingFault, UserError } from '../io/errors.js';
 import { sum } from '../io/sum.js';
+import { isClaimedBy, numbered, storedAndStaged } from './claims.js';
 import type { Sql } from './duckdb.js';
 import { writeParquet } from './files.js';
 import { refuseMixedKinds } from './kinds.js';
 import type { Lake } from './lake.js';
-import { holds, partitionsOf, readLedgers } from './ledger.js';
-import { mergePartition, numbered } from './merge.js';
+import {
+  isRedone,
+  ledgersOf,
+  needs,
+  NO_REDO,
+  partitionsOf,
+  POOL,
+  readLedgers,
+  type Ledger,
+  type Redo,
+} from './ledger.js';
+import { mergePartition } from './merge.js';
 import { rejectsFile } from './rejects.js';
-import { identifier, identifiers, literal, scan } from './sql.js';
+import { identifier, literal, scan } from './sql.js';
 import { bytesOf, dropStaged, stagedRejects, stagedRows, type StagedUnit } from './staging.js';
-import { collectionOf, spanning, tableFile, type MergedTable } from './table.js';
+import { collectionOf, filesOf, spanning, tableFile, type MergedTable } from './table.js';
 
 /** Small partitions are merged side by side, in batches of so many staged and stored bytes. */
 const BATCH_BYTES = 64 << 20;
 
 const REMOVALS_AT_ONCE = 16;
+
+/** So many bytes of a collection's first partitions are searched for an id that does not decide the partition. */
+const CLASH_BYTES = 32 << 20;
 
 /** A unit whose start the stitch has confirmed. */
 export interface ConfirmedUnit extends StagedUnit {
@@ -28,6 +42,23 @@ export interface ConfirmedUnit extends StagedUnit {
 interface Lack {
   partition: string;
   units: StagedUnit[];
+  ledger?: Ledger;
+}
+
+/** The rows of one collection that are about to be merged. */
+export interface Meeting {
+  collection: string;
+  /** The ids of the staged inputs, and of those that the same partitions hold. */
+  inputs: Set<string>;
+  /** SQL for the staged rows and those partitions' rows, numbered, less the rows that retired inputs have. */
+  rows: string;
+}
+
+export interface PublishOptions {
+  /** With it, every unit of the run must be given at once. */
+  redo?: Redo;
+  /** For a dated table. It runs before any partition is written, and may refuse. */
+  check?(sql: Sql, meeting: Meeting): Promise<void>;
 }
 
 // The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
@@ -52,20 +83,25 @@ export function publish(
   table: MergedTable,
   units: ConfirmedUnit[],
   signal?: AbortSignal,
+  { redo = NO_REDO, check }: PublishOptions = {},
 ): Promise<void> {
   return inTurn(() =>
     lake.sql(async (sql) => {
       const byCollection = new Map<string, Lack[]>();
-      for (const lack of await lacks(lake, sql, table, units)) {
+      for (const lack of await lacks(lake, sql, table, units, redo)) {
         const collection = collectionOf(lack.partition);
         byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
       }
       for (const [collection, group] of byCollection) {
-        await refuseMixedKinds(lake, sql, table, collection, { files: stagedFiles(lake, table, group) });
-        await refuseClash(lake, sql, table, collection, group);
+        const files = stagedFiles(lake, table, group);
+        if (!table.evidence || files.length === 0) continue;
+        await refuseMixedKinds(lake, sql, table, collection, { files });
+        await refuseClash(lake, sql, table, group, redo);
+        await check?.(sql, meetingOf(lake, table, group, redo));
       }
       for (const group of byCollection.values()) {
-        for (const batch of batches(lake, table, group)) await mergeBatch(lake, sql, table, batch, signal);
+        for (const batch of batches(lake, table, group))
+          await mergeBatch(lake, sql, table, batch, redo, signal);
       }
       for (const unit of units) await publishRejects(lake, sql, table, unit);
       await pLimit(REMOVALS_AT_ONCE).map(units, (unit) => dropStaged(lake, table, unit.stem));
@@ -73,42 +109,75 @@ export function publish(
   );
 }
 
-async function lacks(lake: Lake, sql: Sql, table: MergedTable, units: StagedUnit[]): Promise<Lack[]> {
-  const partitions = partitionsOf(units);
+async function lacks(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  units: StagedUnit[],
+  redo: Redo,
+): Promise<Lack[]> {
+  const all = redo.retired.length > 0 ? (await ledgersOf(lake, table)).keys() : [];
+  const partitions = [...new Set([...partitionsOf(units), ...all])].sort();
   const ledgers = await readLedgers(
     sql,
     partitions.map((partition) => tableFile(lake, table, partition)),
   );
   return partitions.flatMap((partition) => {
     const ledger = ledgers.get(tableFile(lake, table, partition));
-    const missing = units.filter((unit) => partition in unit.partitions && !holds(ledger, unit));
-    return missing.length > 0 ? [{ partition, units: missing }] : [];
+    const missing = units.filter((unit) => partition in unit.partitions && needs(ledger, unit, redo));
+    return missing.length > 0 || isRedone(ledger, redo) ? [{ partition, units: missing, ledger }] : [];
   });
 }
 
+/** In the order of each input's units, since the later of two records with one key wins. */
 function stagedFiles(lake: Lake, table: MergedTable, group: Lack[]): string[] {
-  const units = new Set(group.flatMap((lack) => lack.units));
-  const files = [...units].map((unit) => stagedRows(lake, table, unit.stem));
+  const units = [...new Set(group.flatMap((lack) => lack.units))].sort((a, b) => a.index - b.index);
+  const files = units.map((unit) => stagedRows(lake, table, unit.stem));
   if (!files.every((file) => existsSync(file)))
     throw new PassingFault('Another run is publishing the same units');
   return files;
+}
+
+function meetingOf(lake: Lake, table: MergedTable, group: Lack[], redo: Redo, more: string[] = []): Meeting {
+  const collection = collectionOf(group[0]!.partition);
+  const touched = group.filter((lack) => lack.units.length > 0);
+  const stored = touched.flatMap(({ partition, ledger }) =>
+    ledger ? tableFile(lake, table, partition) : [],
+  );
+  // A retired input may have been misread, and so may the pooled rows that it is among.
+  const doubted = redo.retired.length > 0 ? [...redo.retired, POOL] : [];
+  return {
+    collection,
+    inputs: new Set(
+      touched.flatMap(({ units, ledger = {} }) => [
+        ...units.map((unit) => unit.input),
+        ...Object.keys(ledger),
+      ]),
+    ),
+    rows: `(
+      FROM ${storedAndStaged([...new Set([...stored, ...more])], stagedFiles(lake, table, group))}
+      WHERE ${identifier(table.collection!)} = ${literal(collection)} AND NOT ${isClaimedBy(doubted)})`,
+  };
 }
 
 async function refuseClash(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
-  collection: string,
   group: Lack[],
+  redo: Redo,
 ): Promise<void> {
   if (!table.clash) return;
-  const stored = group
-    .map((lack) => tableFile(lake, table, lack.partition))
-    .filter((file) => existsSync(file));
-  const [clash] = await sql.all<{ id: number }>(`
-    SELECT ${identifier(table.key[0])} AS id FROM ${scan([...stored, ...stagedFiles(lake, table, group)])}
-    GROUP BY ${identifiers(table.key)} HAVING ${table.clash.when} ORDER BY 1 LIMIT 1`);
-  if (clash) throw new UserError(table.clash.message(collection, clash.id));
+  const { id, when, message } = table.clash;
+  // Any partition could hold such an id. Every collection counts from 1, so its first ones show a clash soonest.
+  const others = id === table.key[0] ? [] : filesOf(lake, table, collectionOf(group[0]!.partition));
+  let bytes = 0;
+  const first = others.filter((file, i) => (bytes += bytesOf(file)) <= CLASH_BYTES || i === 0);
+  const { collection, rows } = meetingOf(lake, table, group, redo, first);
+  const [clash] = await sql.all<{ id: number }>(
+    `SELECT ${identifier(id)} AS id FROM ${rows} GROUP BY 1 HAVING ${when} ORDER BY 1 LIMIT 1`,
+  );
+  if (clash) throw new UserError(message(collection, clash.id));
 }
 
 function* batches(lake: Lake, table: MergedTable, group: Lack[]): Generator<Lack[]> {
@@ -138,6 +207,7 @@ async function mergeBatch(
   sql: Sql,
   table: MergedTable,
   batch: Lack[],
+  redo: Redo,
   signal?: AbortSignal,
 ): Promise<void> {
   // A scattered input touches every partition from every staged file: read those once, not once a partition.
@@ -154,8 +224,9 @@ async function mergeBatch(
   const sideBySide = pLimit(lake.limits.threads + 1);
   const merges = batch.map((lack) =>
     sideBySide(() => {
-      const incoming = preload ? 'incoming' : numbered(stagedFiles(lake, table, [lack]));
-      return lake.sql((own) => mergePartition(lake, own, table, { ...lack, incoming }), signal);
+      const own = stagedFiles(lake, table, [lack]);
+      const incoming = own.length === 0 ? undefined : preload ? 'incoming' : numbered(own);
+      return lake.sql((each) => mergePartition(lake, each, table, { ...lack, incoming, redo }), signal);
     }),
   );
   await Promise.allSettled(merges);

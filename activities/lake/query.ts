@@ -2,9 +2,9 @@ import { errorMessage, UserError } from '../io/errors.js';
 import { sum } from '../io/sum.js';
 import type { Sql, Streamed } from './duckdb.js';
 import type { Lake } from './lake.js';
-import { identifier, scan } from './sql.js';
+import { fileList, identifier, scanGlobs, textList } from './sql.js';
 import { bytesOf } from './staging.js';
-import { allColumns, filesOf, SQL_TYPES, type Table } from './table.js';
+import { allColumns, filesOf, PROVENANCE, SQL_TYPES, type Table } from './table.js';
 
 export interface Catalog {
   tables: Table[];
@@ -18,7 +18,11 @@ export const viewName = (table: Pick<Table, 'name'>): string => table.name.repla
 export function rowsOf(lake: Lake, table: Table, collection = ''): string {
   // Not a glob, in which DuckDB would take a backslash for a separator.
   const files = filesOf(lake, table, collection);
-  if (files.length > 0) return scan(files);
+  if (files.length > 0) {
+    // For a moment, a migration leaves files of both formats in one table.
+    const rows = scanGlobs(fileList(files), `union_by_name = ${lake.state() === 'migrating'}`);
+    return `(SELECT COLUMNS(lambda name: name NOT IN ${textList(Object.keys(PROVENANCE))}) FROM ${rows})`;
+  }
   const columns = Object.entries(allColumns(table)).map(
     ([name, type]) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}`,
   );

@@ -28,6 +28,7 @@ interface Registered {
   id: string;
   path: string;
   layout?: unknown;
+  datedBy?: string;
 }
 
 /** Records what each input is, and drops what an earlier version of the same file left staged. */
@@ -41,7 +42,9 @@ export async function registerInputs(lake: Lake, table: MergedTable, inputs: Reg
   for (const [i, input] of inputs.entries()) {
     await shareThread(i);
     const known = recordOf(input.id);
-    if (digest(known?.path, known?.layout) !== digest(input.path, input.layout))
+    if (
+      digest(known?.path, known?.layout, known?.datedBy) !== digest(input.path, input.layout, input.datedBy)
+    )
       await writeReceipt(lake, table, `${input.id}/input`, input);
   }
 }

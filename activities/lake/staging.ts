@@ -6,6 +6,8 @@ import type { Lake } from './lake.js';
 import { REJECTS_STAGED, rejectsFile } from './rejects.js';
 import { identifier, literal, scan } from './sql.js';
 import {
+  allColumns,
+  maskWithout,
   ONLY_PARTITION,
   partitionName,
   type Columns,
@@ -15,7 +17,7 @@ import {
 } from './table.js';
 
 /** Small row groups let a publisher skip what belongs to other partitions. */
-const STAGED = { compression: 'snappy', rowGroupRows: 8192 } as const;
+export const STAGED = { compression: 'snappy', rowGroupRows: 8192 } as const;
 
 /** Stands for the partition of a unit's leading rows, while they lack the column that decides it. */
 export const UNPLACED = 'unplaced';
@@ -38,6 +40,19 @@ export interface StagedUnit extends Yield {
   index: number;
   /** Its files in the staging folder, less the extension. */
   stem: string;
+  /** Its input's, for the ledgers. */
+  precedence?: string;
+}
+
+export interface StagingOptions {
+  input: string;
+  stem: string;
+  /** For rows that do not name their own. */
+  collection?: string;
+  /** For a dated table: the input's date. It replaces a date in the row itself only if the user gave it. */
+  date?: { asOf: number; isGiven: boolean };
+  /** The columns that the input does not have. */
+  lacks?: readonly string[];
 }
 
 export interface RowSink<C extends Columns> {
@@ -74,29 +89,49 @@ export async function firstReject(
   return (await lake.sql((sql) => sql.all<{ position: number; reason: string }>(query)))[0]!;
 }
 
+/** The select list of a staged file, over the rows as their reader made them. */
+function stagedColumns(table: MergedTable, { input, collection = '', date, lacks }: StagingOptions): string {
+  const asOf = `epoch_ms(${date?.asOf ?? 'NULL'}::BIGINT)`;
+  const columns = Object.keys(allColumns(table)).map((name) => {
+    const column = identifier(name);
+    if (name === table.collection) return `coalesce(${column}, ${literal(collection)}) AS ${column}`;
+    if (name === 'as_of') return `${date?.isGiven ? asOf : `coalesce(as_of, ${asOf})`} AS as_of`;
+    return column;
+  });
+  columns.push(`${literal(input)} AS _input`);
+  if (table.evidence) columns.push(`${maskWithout(table, lacks)} & ~coalesce(_lacks, 0) AS _columns`);
+  return columns.join(', ');
+}
+
 /** Stages the rows and rejects that `fill` finds. */
 export function stage<C extends Columns, Extra>(
   lake: Lake,
   table: MergedTable<C>,
-  { input, stem, collection = '' }: { input: string; stem: string; collection?: string },
+  options: StagingOptions,
   fill: (sink: RowSink<C>) => Extra | Promise<Extra>,
 ): Promise<Yield & Extra> {
+  const { stem, collection: usual = '' } = options;
   return lake.sql(async (sql) => {
     const { RowBuffer } = await import('./rows.js');
-    const rows = await RowBuffer.create(sql, 'unit_rows', table.columns);
+    const rows = await RowBuffer.create(sql, 'unit_rows', {
+      ...allColumns(table),
+      _lacks: 'integer',
+    } as unknown as C);
     const rejects = await RowBuffer.create(sql, 'unit_rejects', REJECTS_STAGED);
     const partitions: Record<string, number> = {};
     const lastKey = table.key.at(-1)!;
     let idSum = 0;
     let range: IdRange = { from: 0, to: -1 };
     let partition = ONLY_PARTITION;
+    let collection = usual;
 
     const add = (row: Row<C>): void => {
       if (table.partitionOf) {
         const id = row[table.key[0]] as number | undefined;
+        const named = (row[table.collection!] as string | undefined) ?? usual;
         if (id === undefined) partition = UNPLACED;
-        else if (id < range.from || id > range.to)
-          partition = partitionName(collection, (range = table.partitionOf(id)));
+        else if (id < range.from || id > range.to || named !== collection)
+          partition = partitionName((collection = named), (range = table.partitionOf(id)));
         idSum = (idSum + (row[lastKey] as number)) % 2 ** 48;
       }
       partitions[partition] = (partitions[partition] ?? 0) + 1;
@@ -117,13 +152,12 @@ export function stage<C extends Columns, Extra>(
     });
 
     if (rows.count > 0) {
-      const named = table.collection ? `${literal(collection)} AS ${identifier(table.collection)},` : '';
-      // Sorting pays only where a publisher could otherwise not skip row groups.
-      const order =
+      // Sorting pays only where a publisher could otherwise not skip row groups. Repeats of a key keep their order.
+      const source =
         Object.keys(partitions).length > 4 && rows.count > STAGED.rowGroupRows
-          ? `ORDER BY ${identifier(table.key[0])}`
-          : '';
-      const query = `SELECT ${named} *, ${literal(input)} AS _input FROM (${rows.query()}) ${order}`;
+          ? `(SELECT *, row_number() OVER () AS _place FROM (${rows.query()})) ORDER BY ${identifier(table.key[0])}, _place`
+          : `(${rows.query()})`;
+      const query = `SELECT ${stagedColumns(table, options)} FROM ${source}`;
       await writeParquet(lake, sql, query, stagedRows(lake, table, stem), STAGED);
     }
     if (rejects.count > 0)

@@ -1,7 +1,7 @@
 import { readdirSync, existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
 import type { Lake } from './lake.js';
-import { identifier } from './sql.js';
+import { identifier, literal } from './sql.js';
 
 export const SQL_TYPES = {
   integer: 'BIGINT',
@@ -35,7 +35,10 @@ interface Values {
 }
 
 /** A row as a parser makes it. A missing column is null. */
-export type Row<C extends Columns> = { -readonly [Name in keyof C]?: Values[C[Name]] | null };
+export type Row<C extends Columns> = { -readonly [Name in keyof C]?: Values[C[Name]] | null } & {
+  /** The columns that this record says nothing of, as `maskOf` gives them. They erase no stored value. */
+  _lacks?: number;
+};
 
 /** A folder of Parquet files with one schema. */
 export interface Table<C extends Columns = Columns> {
@@ -58,16 +61,21 @@ export interface MergedTable<C extends Columns = Columns> extends Table<C> {
   key: [string, ...string[]];
   /** Frozen: stored rows would be in the wrong file if it changed. A table with a text key has none, and one file. */
   partitionOf?(id: number): IdRange;
-  /** SQL sort terms. Of rows with one key, the first wins. */
-  preference: string[];
+  /**
+   * Marks a table that is loaded from dated files, and so has the column `as_of`. It names the columns that only rise
+   * with time, which show the newer of two rows. New columns of such a table go last, since masks go by place.
+   */
+  evidence?: { activity?: string; views?: string };
+  /** For a table that is fetched: SQL sort terms. Of rows with one key, the first wins whole. */
+  preference?: string[];
   /** Columns that come from the row that wins by this other order, so that a poorer copy never erases them. */
   best?: { columns: string[]; preference: string[] };
   /** Few enough that a row group of typical rows is some tens of megabytes. */
   rowGroupRows: number;
   /** SQL for a row's kind, where a collection may hold only one, and what to say to a mix. */
   kind?: { of: string; message(collection: string): string };
-  /** An SQL aggregate that is true where rows share a key but cannot be the same thing, and what to say then. */
-  clash?: { when: string; message(collection: string, id: number): string };
+  /** An SQL aggregate that is true where rows share an `id` but cannot be the same thing, and what to say then. */
+  clash?: { id: string; when: string; message(collection: string, id: number): string };
 }
 
 export const rangeOfWidth = (id: number, width: number): IdRange => {
@@ -87,15 +95,22 @@ export const ONLY_PARTITION = 'all';
 export const collectionOf = (partition: string): string =>
   partition.slice(0, Math.max(0, partition.indexOf('/')));
 
-/** An SQL condition for the ids from the lowest of these partitions to the highest. */
+/** An SQL condition for the rows from the lowest of these partitions to the highest. They are of one collection. */
 export function spanning(table: MergedTable, partitions: string[]): string {
   if (!table.partitionOf) return 'true';
   const ids = partitions.flatMap((name) => name.slice(name.indexOf('/') + 1).split('-')).map(Number);
-  return `${identifier(table.key[0])} BETWEEN ${Math.min(...ids) || Number.MIN_SAFE_INTEGER} AND ${Math.max(...ids)}`;
+  const range = `${identifier(table.key[0])} BETWEEN ${Math.min(...ids) || Number.MIN_SAFE_INTEGER} AND ${Math.max(...ids)}`;
+  return table.collection
+    ? `${range} AND ${identifier(table.collection)} = ${literal(collectionOf(partitions[0]!))}`
+    : range;
 }
 
 export const tableFile = (lake: Lake, table: Table, name: string): string =>
   lake.path(table.name, `${name}.parquet`);
+
+/** The name of the partition that a file of the table holds. */
+export const partitionAt = (lake: Lake, table: Table, file: string): string =>
+  relative(lake.path(table.name), file).replaceAll(sep, '/').slice(0, -'.parquet'.length);
 
 /** The Parquet files of a table, or of one of its collections. */
 export function filesOf(lake: Lake, table: Table, collection = ''): string[] {
@@ -109,3 +124,29 @@ export function filesOf(lake: Lake, table: Table, collection = ''): string[] {
 
 export const allColumns = (table: Table): Columns =>
   table.collection ? { [table.collection]: 'text', ...table.columns } : table.columns;
+
+/** Where a row of a dated table came from. The files hold these columns last, and the views leave them out. */
+export const PROVENANCE = {
+  _input: 'VARCHAR',
+  _columns: 'BIGINT',
+  _rivals: 'STRUCT(input VARCHAR, as_of TIMESTAMP, activity TIMESTAMP, views BIGINT, columns BIGINT)[]',
+};
+
+/** The names of the columns in a table's files. */
+export const storedColumns = (table: MergedTable): string[] =>
+  Object.keys({ ...allColumns(table), ...(table.evidence && PROVENANCE) });
+
+/** The columns of a dated table that an input may have or lack. */
+export const valueColumns = ({ columns, key }: MergedTable): string[] =>
+  Object.keys(columns).filter((name) => !key.includes(name) && name !== 'as_of');
+
+/** Some of a table's columns as one number, which has a bit for each column's place. */
+export const maskOf = ({ columns }: Table, names: readonly string[]): number =>
+  Object.keys(columns).reduce((mask, name, place) => (names.includes(name) ? mask + 2 ** place : mask), 0);
+
+/** The mask of an input that has every column but those that it `lacks`. */
+export const maskWithout = (table: MergedTable, lacks: readonly string[] = []): number =>
+  maskOf(
+    table,
+    valueColumns(table).filter((name) => !lacks.includes(name)),
+  );

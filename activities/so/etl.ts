@@ -3,20 +3,32 @@ import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js'
 import { fileStage, type FileStage } from '../ingest/stage.js';
 import { BadRecord, OtherContent, WrongFormat } from '../io/errors.js';
 import { rootOf } from '../io/xml.js';
+import { rowsOf } from '../lake/query.js';
 import { scan } from '../lake/sql.js';
-import { filesOf, type Row } from '../lake/table.js';
+import { filesOf, valueColumns, type Row } from '../lake/table.js';
 import { csvLayoutOf, type CsvLayout } from './csv-layout.js';
 import { CsvReader } from './csv.js';
 import { cutExportNotes } from './cut-exports.js';
 import type { DateOrder } from './dates.js';
+import { findMissingPosts } from './missing.js';
 import { FieldNames, postFields } from './row.js';
-import { HAS_OWNER_AND_SCORE, IS_VALID_POST, postsTable, usersTable, type PostColumns } from './table.js';
+import {
+  HAS_OWNER_AND_SCORE,
+  IS_VALID_POST,
+  missingPostsTable,
+  postsTable,
+  usersTable,
+  type PostColumns,
+} from './table.js';
+import { mayMixSites, refuseMixedSites, UNNAMED } from './unnamed.js';
 import { DumpReader } from './xml.js';
 
 export interface SoEtlOptions {
   input: string[];
   site?: string;
   dateOrder?: DateOrder;
+  /** In seconds since 1970. */
+  asOf?: number;
 }
 
 /** Counted over all posts of the sites that the run loaded. */
@@ -24,6 +36,8 @@ export interface PostCounts {
   validPosts: number;
   withoutOwnerOrScore: number;
   deleted: number;
+  /** Posts that a newer whole dump lacks. */
+  missing: number;
   notes: string[];
 }
 
@@ -39,7 +53,7 @@ const UNIT_BYTES = 32 << 20;
 function siteOf({ path, member }: Inspected, isDump: boolean): string {
   const names = [member ?? '', isDump || member !== undefined ? basename(path) : '', basename(dirname(path))];
   const hosts = names.map((name) => HOST.exec(name.toLowerCase())?.[0]);
-  return hosts.find((host) => host && host !== 'data.stackexchange.com') ?? 'unnamed';
+  return hosts.find((host) => host && host !== 'data.stackexchange.com') ?? UNNAMED;
 }
 
 function refuseFabricated({ id }: Row<PostColumns>): void {
@@ -51,6 +65,7 @@ const csvOf = (table: Format['table']): Format<Layout & CsvLayout> => ({
   table,
   version: 2,
   unitBytes: UNIT_BYTES,
+  lacks: (layout) => valueColumns(table).filter((name) => !(layout.columns as unknown[]).includes(name)),
   reader: (layout) => new CsvReader(layout),
 });
 
@@ -64,13 +79,13 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
       table: postsTable,
       version: 1,
       unitBytes: UNIT_BYTES,
-      reader: () => new DumpReader(postFields, refuseFabricated),
+      reader: () => new DumpReader(postsTable, postFields, refuseFabricated),
     },
     users: {
       table: usersTable,
       version: 1,
       unitBytes: UNIT_BYTES,
-      reader: () => new DumpReader(new FieldNames(usersTable.columns)),
+      reader: () => new DumpReader(usersTable, new FieldNames(usersTable.columns)),
     },
   },
 
@@ -94,16 +109,21 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
     return { collection, ...(await csvLayoutOf(file, { site, dateOrder }, ADVICE)) };
   },
 
+  isInDoubt: mayMixSites,
+  checkStaged: refuseMixedSites,
+  refresh: findMissingPosts,
+
   async summarize(lake, sites) {
     const files = sites.flatMap((site) => filesOf(lake, postsTable, site));
     const notes = sites.flatMap((site) => cutExportNotes(lake, site));
-    if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0, notes };
+    if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0, missing: 0, notes };
     const [counts] = await lake.sql((sql) =>
       sql.all<PostCounts>(`
-        SELECT count_if(${IS_VALID_POST}) AS validPosts,
+        SELECT count_if(${IS_VALID_POST} AND missing_since IS NULL) AS validPosts,
+          count_if(${IS_VALID_POST}) - validPosts AS missing,
           count_if(NOT (${HAS_OWNER_AND_SCORE})) AS withoutOwnerOrScore,
-          count(*) - validPosts - withoutOwnerOrScore AS deleted
-        FROM ${scan(files)}`),
+          count(*) - validPosts - missing - withoutOwnerOrScore AS deleted
+        FROM ${scan(files)} LEFT JOIN ${rowsOf(lake, missingPostsTable)} USING (site, id)`),
     );
     return { ...counts!, notes };
   },

@@ -24,6 +24,7 @@ const columns = {
   closed_date: 'time',
   community_owned_date: 'time',
   content_license: 'text',
+  as_of: 'time',
 } as const;
 
 export type PostColumns = typeof columns;
@@ -41,9 +42,13 @@ export const postsTable: MergedTable<PostColumns> = {
   columns,
   key: ['id'],
   partitionOf: (id) => rangeOfWidth(id, 500_000),
-  preference: ['body IS NULL', 'last_activity_date DESC NULLS LAST', 'view_count DESC NULLS LAST'],
+  evidence: { activity: 'last_activity_date', views: 'view_count' },
   rowGroupRows: 16_384,
-  clash: { when: DATES_DIFFER, message: (site, id) => twoSites(`Post ${id} of the site "${site}"`) },
+  clash: {
+    id: 'id',
+    when: DATES_DIFFER,
+    message: (site, id) => twoSites(`Post ${id} of the site "${site}"`),
+  },
 };
 
 /** The posts that a newer whole dump lacks. A site has one file, `all.parquet`, or none where no post is missing. */
@@ -77,13 +82,15 @@ export const usersTable: MergedTable = {
     email_hash: 'text',
     age: 'integer',
     account_id: 'integer',
+    as_of: 'time',
   },
   key: ['id'],
   partitionOf: (id) => rangeOfWidth(id, 1_000_000),
-  preference: ['last_access_date DESC NULLS LAST', 'views DESC NULLS LAST'],
+  evidence: { activity: 'last_access_date', views: 'views' },
   rowGroupRows: 65_536,
   // Merged accounts change their dates. The Community user is as old as its site.
   clash: {
+    id: 'id',
     when: `id = -1 AND ${DATES_DIFFER}`,
     message: (site) => twoSites(`The Community user of the site "${site}"`),
   },

@@ -5,7 +5,7 @@ import { MORE } from '../io/records.js';
 import { isoSecondAt } from '../io/time.js';
 import { XmlText } from '../io/xml-text.js';
 import { isSpecial, isTag, LT, nextMarkup, readTag } from '../io/xml.js';
-import type { Columns, Row } from '../lake/table.js';
+import { maskOf, type Columns, type Row, type Table } from '../lake/table.js';
 import { valueOf, type FieldNames } from './row.js';
 
 const DOT = 0x2e;
@@ -33,6 +33,7 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
   private isClosed = false;
 
   constructor(
+    private readonly table: Table<C>,
     private readonly names: FieldNames<C>,
     private readonly check?: (row: Row<C>) => void,
   ) {}
@@ -85,6 +86,12 @@ export class DumpReader<C extends Columns> implements RecordReader<C> {
     if (rest < end && bare(bytes, rest, end))
       throw new BadRecord('text follows the row, as where the next one has lost its start');
     if (typeof row.id !== 'number') throw new BadRecord('the row has no id');
+    // A dump leaves out what is null, but always has these. A row without them was written with only some columns.
+    if (row.creation_date === undefined || (row.score ?? row.reputation) === undefined)
+      row._lacks = maskOf(
+        this.table,
+        Object.keys(this.table.columns).filter((name) => !(name in row)),
+      );
     this.check?.(row as Row<C>);
     return row as Row<C>;
   }

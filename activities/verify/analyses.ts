@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../io/errors.js';
+import { stateOf } from '../io/file.js';
 import { AnalysisFolder, installedName, type Manifest } from '../lake/analyses.js';
 import { identify } from '../lake/contents.js';
 import { namesIn } from '../lake/files.js';
@@ -40,7 +41,7 @@ async function checkSealed(lake: Lake, file: string, wanted: string, table?: Tab
 }
 
 /** A running analysis may be replacing what is checked, so only what a second look finds too is believed. */
-async function lookTwice(look: () => Promise<Outcome>): Promise<Outcome> {
+export async function lookTwice(look: () => Promise<Outcome>): Promise<Outcome> {
   const first = await look();
   if (first.findings.length === 0) return first;
   await sleep(SETTLE_MS);

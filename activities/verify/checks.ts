@@ -8,14 +8,16 @@ import { receiptFolders } from '../lake/receipts.js';
 import { rejectsTable } from '../lake/rejects.js';
 import { bytesOf } from '../lake/staging.js';
 import { filesOf, type MergedTable, type Table } from '../lake/table.js';
+import { missingPostsTable, postsTable } from '../so/table.js';
 import type { ThreadContext } from '../stage.js';
 import { revisionsTable } from '../wiki/table.js';
-import { checkDerived, checkStored, derivedFolders, storedAnalyses } from './analyses.js';
+import { checkDerived, checkStored, derivedFolders, lookTwice, storedAnalyses } from './analyses.js';
 import { checkUnclaimed } from './claims.js';
 import { checkDeep } from './deep.js';
 import { checkFile } from './files.js';
 import { combined, inLake, type Outcome } from './findings.js';
 import { checkInput, InputReceipts } from './inputs.js';
+import { checkMissingPosts } from './missing.js';
 import { findMoved, type Moved } from './moved.js';
 import { checkOpenJobs, checkReplies } from './replies.js';
 import { derivedTables, loaderOf, mergedTable, mergedTables } from './tables.js';
@@ -53,6 +55,7 @@ const CHECKS = {
       derivedTables.find(({ name }) => name === table)!,
       folder,
     ),
+  missing: ({ lake }, _table, site) => lookTwice(() => checkMissingPosts(lake, site)),
   stored: ({ lake }, _table, id) => checkStored(lake, id),
   deep: (context, table, id) => checkDeep(context, mergedTable(table), id),
 } satisfies Record<string, (context: ThreadContext, table: string, item: string) => Promise<Outcome>>;
@@ -131,6 +134,10 @@ const deepChecks = (lake: Lake, table: MergedTable): Check[] =>
     ];
   });
 
+const sitesOf = (lake: Lake): string[] => [
+  ...new Set([postsTable, missingPostsTable].flatMap((table) => collectionsOf(lake, table))),
+];
+
 export const planChecks = (lake: Lake, deep: boolean): Check[] => [
   ...[...mergedTables, rejectsTable].flatMap((table) => fileChecks(lake, table)),
   ...mergedTables.flatMap((table) => receiptChecks(lake, table)),
@@ -139,6 +146,7 @@ export const planChecks = (lake: Lake, deep: boolean): Check[] => [
     grouped('derived', table.name, 'files', derivedFolders(lake, table), () => UNIT_BYTES / 4),
   ),
   ...grouped('stored', '_analyses', 'files', storedAnalyses(lake), () => UNIT_BYTES / 16),
+  ...grouped('missing', missingPostsTable.name, 'files', sitesOf(lake), () => UNIT_BYTES / 4),
   ...movedChecks(lake),
   ...(deep ? mergedTables.filter(loaderOf).flatMap((table) => deepChecks(lake, table)) : []),
 ];

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Lake } from '../lake/lake.js';
+import { POOL } from '../lake/ledger.js';
 import { receiptFolders } from '../lake/receipts.js';
 import { filesOf, type MergedTable } from '../lake/table.js';
 import { isPartition } from './files.js';
@@ -18,7 +19,7 @@ export function* claimsOf(lake: Lake, table: MergedTable): Generator<Claim> {
 /** Notes the partitions with rows that no receipt vouches for, as after someone deleted receipts. */
 export async function checkUnclaimed(lake: Lake, table: MergedTable): Promise<Outcome> {
   const unclaimed: string[] = [];
-  const isKnown = (id: string): boolean => existsSync(lake.path('_receipts', table.name, id));
+  const isKnown = (id: string): boolean => id === POOL || existsSync(lake.path('_receipts', table.name, id));
   const paths = filesOf(lake, table).map((file) => inLake(lake, file));
   const claimed = new Set<string>();
   for (const { files } of claimsOf(lake, table)) for (const file of files) claimed.add(file);

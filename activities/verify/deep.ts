@@ -6,6 +6,7 @@ import type { PlannedFile } from '../ingest/input.js';
 import { addId, type Totals } from '../ingest/loaded.js';
 import type { Format } from '../ingest/source.js';
 import { BadRecord, errorMessage, UserError } from '../io/errors.js';
+import { stateOf } from '../io/file.js';
 import { MORE } from '../io/records.js';
 import { asUtf8, memberOf } from '../io/stream.js';
 import type { Lake } from '../lake/lake.js';
@@ -23,7 +24,7 @@ import { fileSources } from '../sources.js';
 import type { ThreadContext } from '../stage.js';
 import { checkFile } from './files.js';
 import { damaged, inLake, type Finding, type Outcome } from './findings.js';
-import { InputReceipts, stateOf } from './inputs.js';
+import { InputReceipts } from './inputs.js';
 import { loaderOf } from './tables.js';
 
 /** Small, because the decoder hands over all that one write expands to. */
@@ -104,16 +105,19 @@ function compare(
 ): Promise<{ totals: Totals; absent: Map<string, number> }> {
   return lake.sql(async (sql) => {
     const columns: Columns = Object.fromEntries(table.key.map((name) => [name, 'integer']));
-    const keys = await RowBuffer.create(sql, 'keys_read', columns);
-    const firsts = new Set<number>();
+    const keys = await RowBuffer.create<Columns>(sql, 'keys_read', {
+      ...columns,
+      [table.collection!]: 'text',
+    });
+    const partitions = new Set<string>();
     const totals = await readWhole(file, format, checkCancelled, (row) => {
+      const collection = (row[table.collection!] ??= file.layout.collection) as string;
       keys.add(row);
-      firsts.add(table.partitionOf!(row[table.key[0]] as number).from);
+      partitions.add(partitionName(collection, table.partitionOf!(row[table.key[0]] as number)));
     });
     const absent = new Map<string, number>();
-    for (const from of firsts) {
+    for (const name of partitions) {
       checkCancelled();
-      const name = partitionName(file.layout.collection, table.partitionOf!(from));
       const path = tableFile(lake, table, name);
       if (!(await isComparable(lake, table, name))) continue;
       const [{ count }] = (await sql.all<{ count: number }>(`

@@ -6,8 +6,8 @@ import { sum } from '../io/sum.js';
 import { withSnapshot } from '../lake/checks.js';
 import type { Lake } from '../lake/lake.js';
 import { rejectsTable } from '../lake/rejects.js';
-import { identifier, literal, scan } from '../lake/sql.js';
-import { collectionOf, ONLY_PARTITION, partitionName, spanning, type MergedTable } from '../lake/table.js';
+import { identifier, scan } from '../lake/sql.js';
+import { ONLY_PARTITION, partitionName, spanning, type MergedTable } from '../lake/table.js';
 import { damaged, type Outcome } from './findings.js';
 import { Damage, readSound } from './footer.js';
 import { mergedTable, mergedTables } from './tables.js';
@@ -36,7 +36,6 @@ async function checkPartition(lake: Lake, table: MergedTable, name: string, file
 
   const key = table.key.map(identifier);
   const belongs = [spanning(table, [name]), ...key.map((column) => `${column} IS NOT NULL`)];
-  if (table.collection) belongs.push(`${identifier(table.collection)} = ${literal(collectionOf(name))}`);
   const keyText = `concat_ws(', ', ${key.join(', ')}) AS key`;
   // A partition is sorted by key, so comparing neighbours finds repeats in constant memory.
   const [wrong] = await lake.sql((sql) =>

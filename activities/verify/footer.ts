@@ -3,7 +3,7 @@ import parquet, { type FileMetaData, type SchemaElement } from 'parquetjs-lite';
 import { errorCode } from '../io/errors.js';
 import type { Ledger } from '../lake/ledger.js';
 import { hasBrokenSeal, sealOf } from '../lake/seal.js';
-import { allColumns, type Columns, type Table } from '../lake/table.js';
+import { allColumns, type Columns, type MergedTable, type Table } from '../lake/table.js';
 import { SHAPES } from './records.js';
 
 /** A file is not what it should be. The message says how. */
@@ -30,7 +30,13 @@ const TYPES: Record<string, Columns[string]> = {
   '6 null': 'bytes',
   '6 0': 'text',
 };
-const LISTS: Record<string, Columns[string]> = { text: 'words', integer: 'integers' };
+const LISTS: Record<string, string> = { text: 'words', integer: 'integers', 'of another type': 'records' };
+const PROVENANCE = { _input: 'text', _columns: 'integer', _rivals: 'records' };
+
+const columnsWanted = (table: Table & Partial<MergedTable>): string[] =>
+  Object.entries({ ...allColumns(table), ...(table.evidence && PROVENANCE) }).map((column) =>
+    column.join(' '),
+  );
 
 /** Each column as `name type`, from the schema's tree in depth-first order. */
 function columnsOf(schema: SchemaElement[]): string[] {
@@ -74,7 +80,7 @@ export async function readFooter(path: string): Promise<Footer> {
 export async function readSound(path: string, table?: Table): Promise<Footer & { seal: string }> {
   if (await hasBrokenSeal(path)) throw new Damage('Its bytes do not match its checksum.');
   const footer = await readFooter(path);
-  const wanted = table ? Object.entries(allColumns(table)).map((column) => column.join(' ')) : footer.columns;
+  const wanted = table ? columnsWanted(table) : footer.columns;
   const at = [...wanted, undefined].findIndex((column, i) => column !== footer.columns[i]);
   if (at >= 0) {
     const [found, due] = [footer.columns[at], wanted[at]].map((column) =>

@@ -6,7 +6,7 @@ import type { FileReceipt } from '../ingest/receipts.js';
 import { isSizing } from '../ingest/sizing.js';
 import { jointAfter } from '../ingest/stitch.js';
 import { UserError } from '../io/errors.js';
-import { stampOf, type FileStamp } from '../io/file.js';
+import { stateOf } from '../io/file.js';
 import type { Joint } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptPath, receiptsIn } from '../lake/receipts.js';
@@ -17,15 +17,6 @@ import { NOT_A_RECORD, readRecord, SHAPES } from './records.js';
 import { loaderOf } from './tables.js';
 
 const UNKNOWN = 'The receipts no longer say which input this was, so run the command that loaded it again.';
-
-export function stateOf(file: FileStamp): 'unchanged' | 'changed' | 'gone' {
-  const now = stampOf(file.path);
-  return !now
-    ? 'gone'
-    : now.size === file.size && now.modifiedMs === file.modifiedMs
-      ? 'unchanged'
-      : 'changed';
-}
 
 /** One input's folder of receipts. */
 export class InputReceipts {
@@ -56,7 +47,7 @@ export class InputReceipts {
     const path = receiptPath(this.lake, this.table, stem);
     const own = <T>(record: T | null | undefined, isOwn: (record: T) => boolean): unknown =>
       record && (isOwn(record) ? record : null);
-    if (name === 'whole' || name === 'sizes') return readRecord(path, SHAPES[name]);
+    if (name === 'whole' || name === 'sizes' || name === 'mended') return readRecord(path, SHAPES[name]);
     if (name === 'input') return own(readRecord<PlannedFile>(path, SHAPES.input), ({ id }) => id === this.id);
     if (name === 'loaded')
       return own(readRecord<Loaded>(path, SHAPES.loaded), ({ file }) => file.id === this.id);
@@ -133,6 +124,11 @@ export class InputReceipts {
       : [fault(folder, `The receipts of ${loaded.file.name} do not add up to what was loaded.`)];
   }
 
+  /** True where a later version of the file has taken the place of its rejects. */
+  isMended(): boolean {
+    return Boolean(this.read('mended'));
+  }
+
   isUnfinished(): boolean {
     return this.file !== undefined && !(isSizing(this.file) ? this.read('sizes') : this.loaded);
   }
@@ -166,8 +162,22 @@ export async function checkInput(lake: Lake, table: MergedTable, id: string): Pr
   if (findings.length > 0) return { findings, checked: {} };
   if (!input.loaded) return { findings: input.isUnfinished() ? [unfinished(input)] : [], checked: {} };
 
-  const units = input.units() as FileReceipt[];
-  for (const { path, what, isInTheWay } of await new Published(lake, table).shortfalls(units)) {
+  const units = (input.units() as FileReceipt[]).map((unit) =>
+    input.isMended() ? { ...unit, rejected: 0 } : unit,
+  );
+  const shortfalls = await new Published(lake, table).shortfalls(units);
+  const due = shortfalls.find(({ isDue }) => isDue);
+  if (due) {
+    const { invocation, aside } = input.reload();
+    const reloads = invocation && !aside ? [{ invocation }] : [];
+    findings.push({
+      path: input.file!.name,
+      what: `${due.what} Loading the same file again mends that.`,
+      isNote: true,
+      reloads,
+    });
+  }
+  for (const { path, what, isInTheWay } of shortfalls.filter(({ isDue }) => !isDue)) {
     findings.push(
       isInTheWay
         ? damaged(path, what, { refillFrom: table.name })

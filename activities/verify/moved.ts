@@ -48,7 +48,7 @@ export function movedNotes(all: Moved[]): Finding[] {
     const what =
       `Revisions under more than one page: ${count}, such as ${examples.join(', ')}. ` +
       'They moved between two dumps, and analyses count them for each page. ' +
-      'For one state of the wiki, load the newest dump alone under a new --wiki name. This lists them:';
+      'For one state of the wiki, take the older dump out with threadmill forget. This lists them:';
     const query = `SELECT rev_id, list(page_id) AS pages FROM wiki_revisions WHERE wiki = ${literal(wiki)} GROUP BY rev_id HAVING count(*) > 1`;
     return [{ path, what, isNote: true, query }];
   });

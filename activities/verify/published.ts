@@ -12,9 +12,13 @@ export interface Shortfall {
   what: string;
   /** True where the file is there but wrong, so that no run would replace it. */
   isInTheWay?: boolean;
+  /** True where it is no damage: the file itself says that it wants the input again. */
+  isDue?: boolean;
 }
 
 const MISSING = 'It is missing.';
+const DUE =
+  'Some of its rows were lost to a forgotten input, or may be the wrong ones of an earlier release.';
 const STALE = 'It is stale: it lacks rows that were published to it.';
 
 /** The files of a table and of its rejects that units go into. */
@@ -82,6 +86,7 @@ export class Published {
           what: `Its ledger credits an input with more than the ${rows} rows that it gave.`,
           isInTheWay: true,
         });
+      else if (ledger![last.input]!.isDue) found.push({ path, what: DUE, isDue: true });
     }
     return found;
   }

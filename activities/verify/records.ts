@@ -36,6 +36,7 @@ export const SHAPES = {
   input,
   loaded: z.object({ file: input, units: count, totals }),
   whole: z.object({ units: count }),
+  mended: z.object({ by: z.string() }),
   sizes: z.array(z.object({ seam, offset: count })),
   unit: unit.safeExtend({
     edges: z.object({
@@ -61,7 +62,7 @@ export const SHAPES = {
     startedMs: count,
     invocation: z.object({ workflow: z.string(), input: z.object({}) }).optional(),
   }),
-  ledger: z.record(z.string().regex(/^[\w-]+$/), z.object({ through: count, written: count })),
+  ledger: z.record(z.string().regex(/^[\w-]+$/), z.looseObject({ through: count, written: count })),
   manifest: z.object({
     analysis: z.string(),
     id: z.string(),

@@ -7,7 +7,7 @@ import { rootOf } from '../io/xml.js';
 import { refuseOtherWikis } from './clash.js';
 import { namespaceOfFile } from './namespaces.js';
 import { siteOf } from './site.js';
-import { hasSnapRecord, SnapReader, type SnapOptions } from './snap.js';
+import { hasSnapRecord, LINK_COLUMNS, SnapReader, type SnapOptions } from './snap.js';
 import { revisionsTable, type RevisionColumns } from './table.js';
 import { MediaWikiReader, type XmlOptions } from './xml.js';
 
@@ -23,12 +23,21 @@ export interface WikiParseOptions {
   input: string[];
   wiki?: string;
   links: boolean;
+  /** In seconds since 1970. */
+  asOf?: number;
 }
 
 const snap: Format<Layout & SnapOptions, RevisionColumns> = {
   table: revisionsTable,
   version: 1,
   unitBytes: UNIT_BYTES,
+  lacks: ({ links }) => [
+    'parent_id',
+    'text_bytes',
+    'is_redirect',
+    'change_tags',
+    ...(links ? [] : LINK_COLUMNS),
+  ],
   reader: (layout) => new SnapReader(layout),
 };
 
@@ -36,6 +45,11 @@ const xml: Format<Layout & XmlOptions, RevisionColumns> = {
   table: revisionsTable,
   version: 2,
   unitBytes: UNIT_BYTES,
+  lacks: ({ namespaces, hasRedirectsWithoutNs }) => [
+    ...['word_count', 'change_tags', ...LINK_COLUMNS],
+    // Only the layout of a schema without `<ns>` lists namespaces.
+    ...(Object.keys(namespaces).length > 0 && !hasRedirectsWithoutNs ? ['is_redirect'] : []),
+  ],
   reader: (layout, page, name) => new MediaWikiReader(layout, name, page),
 };
 

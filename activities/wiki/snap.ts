@@ -24,7 +24,7 @@ const LINK_LISTS = [
   'external',
   'template',
 ] as const;
-const LINK_COLUMNS = LINK_LISTS.map((list) => `${list}_links` as const);
+export const LINK_COLUMNS = LINK_LISTS.map((list) => `${list}_links` as const);
 
 /** The lines of a record, in order. A blank line follows them. */
 const TAGS = ['revision', ...LINK_LISTS, 'comment', 'minor', 'textdata'].map((tag) =>

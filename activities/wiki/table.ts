@@ -27,6 +27,7 @@ const columns = {
   template_links: 'words',
   is_redirect: 'boolean',
   change_tags: 'words',
+  as_of: 'time',
 } as const;
 
 export type RevisionColumns = typeof columns;
@@ -39,7 +40,15 @@ export const revisionsTable: MergedTable<RevisionColumns> = {
   // Old pages have the long histories, so each doubling of the id gets 16 partitions.
   partitionOf: (id) =>
     rangeOfWidth(id, 2 ** Math.min(18, Math.max(10, 27 - Math.clz32(Math.min(id, 2 ** 30))))),
-  preference: ['main_links IS NULL', 'content_hash IS NULL'],
+  // Nothing in a revision shows which of two dumps is the newer.
+  evidence: {},
+  clash: {
+    id: 'rev_id',
+    when: 'min("timestamp") < max("timestamp")',
+    message: (wiki, id) =>
+      `Revision ${id} of the wiki "${wiki}" has two timestamps, so these rows come from different wikis.\n` +
+      'Nothing was overwritten. Load each wiki by itself, under its own name: --wiki NAME.',
+  },
   kind: {
     of: `if(word_count IS NULL, 'xml', 'snap')`,
     message: (wiki) =>

@@ -4,9 +4,9 @@ import { isIPv6 } from 'node:net';
 import { BadRecord } from '../io/errors.js';
 import type { XmlText } from '../io/xml-text.js';
 import { readChildren, readTag, type Element } from '../io/xml.js';
-import type { Row } from '../lake/table.js';
+import { maskOf, type Row } from '../lake/table.js';
 import { readTimestamp, readUserId, wholeNumber, type NumberReader } from './fields.js';
-import type { RevisionColumns } from './table.js';
+import { revisionsTable, type RevisionColumns } from './table.js';
 
 /** Logged-out editors of wikis that no longer show addresses. */
 const TEMPORARY = /^~\d{4}-[\d-]+$/;
@@ -16,6 +16,11 @@ const HEX_SHA1 = /^[\da-f]{40}$/i;
 /** Wikimedia's exporter writes -1 for an id that it does not know. */
 const NO_ID = /^\s*(-1\s*)?$/;
 const ZERO = 0x30;
+
+const PARENT = maskOf(revisionsTable, ['parent_id']);
+const USER_ID = maskOf(revisionsTable, ['user_id']);
+const HASH = maskOf(revisionsTable, ['content_hash']);
+const SIZE = maskOf(revisionsTable, ['text_bytes']);
 
 const readRevisionId = wholeNumber('the revision id');
 const readParentId = wholeNumber('the parent id');
@@ -66,17 +71,26 @@ function readEditor(bytes: Buffer, values: XmlText, contributor: Element, row: R
   row.is_temporary = !isAnonymous && TEMPORARY.test(name);
 }
 
-/** The text is touched only where the dump leaves out its hash or its size. */
-function readContent(bytes: Buffer, values: XmlText, text: Element, row: Revision): void {
+/** The text is touched only where the dump leaves out its hash or its size. True if the dump hides it. */
+function readContent(bytes: Buffer, values: XmlText, text: Element, row: Revision): boolean {
   const { bytes: size, sha1, deleted, id, location } = attributesOf(bytes, text);
   row.text_bytes = /^\d+$/.test(size ?? '') ? Number(size) : null;
   row.content_hash = deleted === undefined ? row.content_hash || sha1 || null : null;
   const isStub = text.end === text.start && row.text_bytes !== 0 && (size || id || location);
-  if (deleted !== undefined || isStub || (row.content_hash && row.text_bytes !== null)) return;
+  if (deleted !== undefined) return true;
+  if (isStub || (row.content_hash && row.text_bytes !== null)) return false;
   const content = values.decoded(text.start, text.end);
   row.text_bytes ??= content.length;
   row.content_hash ??= base36(hash('sha1', content));
+  return false;
 }
+
+/** What a dump merely leaves out must not erase what another has given. What it hides must. */
+const columnsLeftOut = (row: Revision, isTextHidden: boolean): number =>
+  (row.parent_id ? 0 : PARENT) +
+  (row.user_id === null && !row.is_anonymous ? USER_ID : 0) +
+  (isTextHidden || row.content_hash ? 0 : HASH) +
+  (isTextHidden || typeof row.text_bytes === 'number' ? 0 : SIZE);
 
 /** Fills `row` from the revision at `start`, and returns the offset after it. */
 export function readRevision(
@@ -113,9 +127,10 @@ export function readRevision(
   if (after < 0) throw new BadRecord('the revision is cut: it has no </revision>');
   if (row.rev_id === undefined || row.timestamp === undefined)
     throw new BadRecord('the revision has no id or no timestamp');
-  if (text) readContent(bytes, values, text, row);
+  const isTextHidden = text !== undefined && readContent(bytes, values, text, row);
   // The Action API gives hashes in base 16, which would never match the same text's hash in base 36.
   const sha1 = row.content_hash as string | null | undefined;
   row.content_hash = sha1 && HEX_SHA1.test(sha1) ? base36(sha1) : sha1 || null;
+  row._lacks = columnsLeftOut(row, isTextHidden);
   return after;
 }

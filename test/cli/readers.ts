@@ -4,6 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { PROVENANCE } from '../../activities/lake/table.js';
 import { soEtl } from '../../activities/so/etl.js';
 import { catalog } from '../../activities/views.js';
 import { markMissing } from '../support/missing.js';
@@ -77,7 +78,10 @@ export function itReadsEveryTable(sampleLake) {
     function assertAsDocumented(reader, found) {
       for (const [i, { name, columns }] of tables.entries()) {
         const types = Object.fromEntries(columns.map(([column, type]) => [column, TYPES[type][reader]]));
-        assert.deepEqual({ [name]: found[i].types }, { [name]: types });
+        const own = Object.entries(found[i].types).filter(
+          ([column]) => !(types.as_of && column in PROVENANCE),
+        );
+        assert.deepEqual({ [name]: Object.fromEntries(own) }, { [name]: types });
         assert.ok(found[i].rows > 0, name);
       }
     }

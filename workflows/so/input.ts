@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
+import { asOf, collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
 
 export const soEtlInput = z
   .strictObject({
@@ -9,6 +9,7 @@ export const soEtlInput = z
         "the name to store them under (default: the host in the archive's or folder's name, else unnamed)",
       value: 'name',
     }),
+    asOf,
     dateOrder: z
       .enum(['day-first', 'month-first'])
       .optional()

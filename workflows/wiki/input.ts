@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
+import { asOf, collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
 
 export const wikiParseInput = z
   .strictObject({
@@ -8,6 +8,7 @@ export const wikiParseInput = z
       description: "the name to store it under (default: the dump's own, or enwiki-20080103 for SNAP)",
       value: 'name',
     }),
+    asOf,
     links: z.boolean().default(false).describe('also store the nine link lists of SNAP records'),
     ...inFlight,
   })

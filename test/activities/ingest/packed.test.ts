@@ -19,7 +19,8 @@ describe('packed inputs', () => {
   const temp = useTemp();
   const file = (bytes) => ({ input: [write(temp.folder(), 'packed', bytes)] });
   const load = (lake, bytes, options?) => driveStage(soEtl, lake, file(bytes), options);
-  const hashes = (lake) => rows(lake, 'SELECT md5(t::VARCHAR) FROM so_posts t ORDER BY id');
+  const hashes = (lake) =>
+    rows(lake, 'SELECT md5(t::VARCHAR) FROM (SELECT * EXCLUDE (as_of) FROM so_posts) t ORDER BY id');
   /** The stage, and the units that it has parsed. */
   function spied(stage) {
     const parsed = [];

@@ -75,7 +75,8 @@ describe('loading files', () => {
 
   describe('two overlapping files', () => {
     let input, clean;
-    const load = (lake, options?, files = input) => driveStage(stage, lake, { input: files }, options);
+    const load = (lake, options?, files = input) =>
+      driveStage(stage, lake, { input: files, site: 'unnamed' }, options);
     async function assertClean(lake, result) {
       assert.deepEqual(accounts(result), [32, 20, 10, 2]);
       assert.deepEqual(await contents(lake), clean);

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import type { FilePlan } from '../../../activities/ingest/plan.js';
 import { fileStage } from '../../../activities/ingest/stage.js';
 import { loadPlan, savePlan } from '../../../activities/lake/plans.js';
+import { writeReceipt } from '../../../activities/lake/receipts.js';
 import { compress } from '../io/bzip2/support.js';
 
 export function write(folder, name, content) {
@@ -34,7 +35,10 @@ export function inUnits(source, count) {
     async plan(context, input) {
       const { id, size } = await stage.plan(context, input);
       const plan = structuredClone(loadPlan<FilePlan>(context.lake, id));
-      for (const file of plan.files) file.unitBytes = Math.ceil(file.size / count);
+      for (const file of plan.files) {
+        file.unitBytes = Math.ceil(file.size / count);
+        await writeReceipt(context.lake, source.formats[file.layout.format].table, `${file.id}/input`, file);
+      }
       return { id: await savePlan(context.lake, plan), size };
     },
   };

@@ -16,6 +16,7 @@ describe('a lake', () => {
   const load = (lake, records, options = {}) =>
     driveStage(soEtl, lake, {
       input: [write(temp.folder(), 'a.csv', `Id,Score,OwnerUserId\n${records}`)],
+      site: 'unnamed',
       ...options,
     });
 
@@ -31,7 +32,7 @@ describe('a lake', () => {
     assert.equal(Lake.openOrCreate(root).id, id);
     assert.throws(() => Lake.open(join(root, 'none')), userError('no lake at'));
     for (const [marker, message] of [
-      ['{"format":2}', 'Upgrade'],
+      ['{"format":3}', 'Upgrade'],
       ['{"form', 'damaged'],
       ['{"format":1,"id":"../x"}', 'damaged'],
     ]) {

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { numbered } from '../../../activities/lake/claims.js';
 import { fenced } from '../../../activities/lake/fence.js';
 import { sweepStaleDrafts, writeParquet } from '../../../activities/lake/files.js';
 import { Lake } from '../../../activities/lake/lake.js';
 import { accountFor } from '../../../activities/lake/ledger.js';
-import { mergePartition, numbered } from '../../../activities/lake/merge.js';
+import { mergePartition } from '../../../activities/lake/merge.js';
 import { publish } from '../../../activities/lake/publish.js';
 import { scan } from '../../../activities/lake/sql.js';
 import { stage, stagedRows } from '../../../activities/lake/staging.js';
@@ -104,12 +105,15 @@ describe('publishing', () => {
     assert.deepEqual([await written('a'), await written('b')], [1, 2]);
   });
 
-  it('picks the same whole row for a key, whatever the order and grouping', async () => {
+  it('picks the same row for a key, whatever the order and grouping', async () => {
     const pairs = [
-      [{ body: 'b' }, { last_activity_date: 9000, view_count: 9 }],
-      [{ last_activity_date: 9000 }, { last_activity_date: 1000, view_count: 9 }],
+      [
+        { last_activity_date: 9e6, as_of: 1 },
+        { last_activity_date: 1e6, view_count: 9, as_of: 2 },
+      ],
+      [{ as_of: 2 }, { last_activity_date: 9e6, view_count: 9, as_of: 1 }],
       [{ view_count: 9 }, { view_count: 1, score: 1 }],
-      [{ score: 1 }, {}],
+      [{ view_count: 1 }, {}],
       [{}, {}],
     ];
     const tables = [];

@@ -147,7 +147,7 @@ describe('soEtl on dumps', () => {
     });
   }
 
-  it('keeps one whole row a post, by body, then activity, then views, in any order of inputs', async () => {
+  it('keeps one row a post, by activity, then views, in any order of inputs', async () => {
     const post = (id, title, body, year, views) =>
       `Id="${id}" Title="${title}" Body="${body}" LastActivityDate="${year}-01-01T00:00:00.000" ViewCount="${views}"`;
     const inputs = [
@@ -160,14 +160,14 @@ describe('soEtl on dumps', () => {
         ),
       ),
       file(dump('posts', post(3, 'loses', 'b', 2010, 1), post(2, 'wins', 'b', 2011, 1))),
-      file('Id,Title,LastActivityDate,ViewCount,Score\n1,loses,2020-01-01,9,9', 'a.csv'),
+      file('Id,Title,LastActivityDate,ViewCount,Score\n1,loses,2009-01-01,9,9', 'a.csv'),
     ];
     for (const runs of [[inputs], inputs, inputs.toReversed()]) {
       const lake = temp.lake();
-      for (const input of runs) await load(lake, input);
+      for (const input of runs) await load(lake, input, { site: 'site' });
       assert.deepEqual(
         await rows(lake, 'SELECT title, score FROM so_posts'),
-        Array(3).fill({ title: 'wins', score: null }),
+        [9, null, null].map((score) => ({ title: 'wins', score })),
       );
     }
   });
@@ -216,7 +216,7 @@ describe('soEtl on dumps', () => {
       'Id="-1002"',
     ];
     await load(lake, file(dump('users', 'Id="3" DisplayName="Elsewhere"')), { site: 'other' });
-    const result = await load(lake, file(dump('users', ...users), 'Users.xml'));
+    const result = await load(lake, file(dump('users', ...users), 'Users.xml'), { site: 'unnamed' });
     assert.deepEqual([result.read, accounts(result.otherTables['so/users'])], [0, [3, 3, 0, 0]]);
     assert.deepEqual(
       await values(lake, `SELECT id FROM so_users WHERE site = 'unnamed' ORDER BY id`),

@@ -56,7 +56,7 @@ describe('wikiParse on MediaWiki XML', () => {
           </page>
         </mediawiki>`,
       );
-      const [row] = await rows(lake, 'FROM wiki_revisions');
+      const [row] = await rows(lake, 'SELECT * EXCLUDE (as_of) FROM wiki_revisions');
       assert.deepEqual(Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null)), {
         wiki: 'dewiki',
         page_id: 12,

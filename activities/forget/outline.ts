@@ -1,0 +1,130 @@
+// What forgetting would take out, and what it would take to bring back the rows that were replaced.
+import { shownName } from '../ingest/input.js';
+import { knownInputs, type KnownInput } from '../ingest/known.js';
+import type { FilePlan } from '../ingest/plan.js';
+import { listed, type ListedInput } from '../inventory.js';
+import { UserError } from '../io/errors.js';
+import { isUrl } from '../io/inputs.js';
+import { isDownloadOf } from '../lake/downloads.js';
+import type { Lake } from '../lake/lake.js';
+import { ledgersOf, POOL } from '../lake/ledger.js';
+import { collectionOf, type MergedTable } from '../lake/table.js';
+import { outlineChange } from '../rereading.js';
+import { fileSources, fileTables, type FileSourceName } from '../sources.js';
+
+/** The inputs with these paths, addresses or ids, or with no `names` a whole collection. */
+export interface Target {
+  names: string[];
+  /** Such as `{kind: 'site', name: 'beer'}`. Beside `names`, it leaves their loads under other names alone. */
+  collection?: { kind: string; name: string };
+}
+
+export interface Outline {
+  source: FileSourceName;
+  inputs: KnownInput[];
+  /** The sites or wikis whose rows change. */
+  collections: string[];
+  plan: FilePlan;
+}
+
+/** An outline as users see it. */
+export interface Forgetting {
+  forgotten: ListedInput[];
+  collections: string[];
+  /** The inputs that are read again, for the rows that were replaced. */
+  reread: string[];
+  /** The inputs that are gone or changed, each with how many of its rows cannot come back whole. */
+  lost: { name: string; rows: number }[];
+}
+
+export class NothingToForget extends UserError {}
+
+const isNamed = (lake: Lake, name: string, { file }: KnownInput): boolean =>
+  [file.id, file.path, file.name, shownName(file)].includes(name) ||
+  (isUrl(name) && isDownloadOf(lake, file.path, name));
+
+const isIn = ({ collection }: Target, table: MergedTable, name: string): boolean =>
+  !collection || (table.collection === collection.kind && name === collection.name);
+
+/** For each input that has rows in a source's tables, the collections that they are in. */
+async function holdingsOf(lake: Lake, source: FileSourceName): Promise<Map<string, Set<string>>> {
+  const holdings = new Map<string, Set<string>>();
+  for (const table of fileSources[source].tables)
+    for (const [partition, ledger] of await ledgersOf(lake, table))
+      for (const id of Object.keys(ledger))
+        if (id !== POOL)
+          holdings.set(id, (holdings.get(id) ?? new Set<string>()).add(collectionOf(partition)));
+  return holdings;
+}
+
+function chosenInputs(lake: Lake, target: Target): KnownInput[] {
+  const known = knownInputs(
+    lake,
+    fileTables.map(({ table }) => table),
+  ).filter(({ table, file }) => isIn(target, table, file.layout.collection));
+  const unknown = target.names.find((name) => !known.some((input) => isNamed(lake, name, input)));
+  if (unknown !== undefined) {
+    const place = target.collection
+      ? `The ${target.collection.kind} "${target.collection.name}"`
+      : 'The lake';
+    throw new NothingToForget(
+      `${place} has no input ${unknown.replace(/^(https?:[^?#]*).*/i, '$1')}.\n` +
+        'Give a path or an address as npx threadmill inputs lists it. What Hacker News gave cannot be forgotten.',
+    );
+  }
+  return target.names.length === 0
+    ? known
+    : known.filter((input) => target.names.some((name) => isNamed(lake, name, input)));
+}
+
+function sourceOf({ collection }: Target, inputs: KnownInput[]): FileSourceName {
+  const used = fileTables.filter(({ table }) =>
+    collection ? table.collection === collection.kind : inputs.some((input) => input.table === table),
+  );
+  if (new Set(used.map(({ workflow }) => workflow)).size > 1)
+    throw new UserError(
+      'These inputs were loaded by different workflows.\nForget those of each workflow by themselves.',
+    );
+  return used[0]!.workflow;
+}
+
+export async function outlineForget(lake: Lake, target: Target): Promise<Outline> {
+  const inputs = chosenInputs(lake, target);
+  const source = sourceOf(target, inputs);
+  const holdings = await holdingsOf(lake, source);
+  const ids = new Set(inputs.map(({ file }) => file.id));
+  if (target.names.length === 0) {
+    const { kind, name } = target.collection!;
+    // The ledgers also know the inputs whose receipts were deleted.
+    for (const [id, held] of holdings) if (held.has(name)) ids.add(id);
+    if (ids.size === 0)
+      throw new NothingToForget(
+        `The lake holds no ${kind} "${name}".\nnpx threadmill inputs lists what it holds.`,
+      );
+    const shared = [...ids].find((id) => [...(holdings.get(id) ?? [])].some((each) => each !== name));
+    if (shared) {
+      throw new UserError(
+        `The input ${shared} has rows of other ${kind}s than "${name}" too.\n` +
+          'Nothing was deleted. Forget that input first: npx threadmill inputs lists it.',
+      );
+    }
+  }
+  const plan = await outlineChange(lake, source, { forget: [...ids] });
+  const pooled = plan.unreadable.filter(({ isPooled }) => isPooled).map(({ name }) => name);
+  if (pooled.length > 0) {
+    throw new UserError(
+      `An earlier release stored these rows together with those of ${pooled.join(', ')}, which cannot be read again to tell them apart.\n` +
+        'Nothing was deleted. Put the files back, or name them too and forget them all.',
+    );
+  }
+  const collections = [...ids].flatMap((id) => [...(holdings.get(id) ?? [])]);
+  collections.push(...inputs.map(({ file }) => file.layout.collection));
+  return { source, inputs, collections: [...new Set(collections)].sort(), plan };
+}
+
+export const forgettingOf = ({ inputs, collections, plan }: Outline): Forgetting => ({
+  forgotten: inputs.map(listed),
+  collections,
+  reread: plan.files.map(shownName),
+  lost: plan.unreadable.map(({ name, rows }) => ({ name, rows })),
+});

@@ -1,0 +1,24 @@
+// Only what the owner has confirmed is forgotten, so the command leaves that in the lake and the workflow gets its key.
+import { digest } from '../io/digest.js';
+import { readJson, remove, writeJson } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import type { Target } from './outline.js';
+
+export interface ForgetRequest {
+  target: Target;
+  /** The inputs whose rows, as the owner was told, cannot come back. */
+  lost: string[];
+}
+
+const pathOf = (lake: Lake, key: string): string => lake.path('_work', 'forget', `${key}.json`);
+
+/** The same command has the same key, and so goes on with its run. */
+export const requestKey = (target: Target): string => digest(target);
+
+export const readRequest = (lake: Lake, key: string): ForgetRequest | undefined =>
+  readJson(pathOf(lake, key));
+
+export const saveRequest = (lake: Lake, request: ForgetRequest): Promise<void> =>
+  writeJson(pathOf(lake, requestKey(request.target)), request);
+
+export const closeRequest = (lake: Lake, key: string): Promise<void> => remove(pathOf(lake, key));

@@ -1,0 +1,48 @@
+// An input's date is the time when its data was true. Of two rows with equal evidence, that of the later date wins.
+import { basename } from 'node:path';
+import type { FileStamp } from '../io/file.js';
+import type { Origin } from '../io/stream.js';
+import { isoTime, utcMs } from '../io/time.js';
+import { downloadDate, isDownload } from '../lake/downloads.js';
+import type { Lake } from '../lake/lake.js';
+
+const SOURCES = {
+  flag: '--as-of',
+  name: 'its name',
+  member: 'its time in the archive',
+  server: "the server's Last-Modified",
+  download: 'when it was downloaded',
+  modified: 'its modification time',
+};
+
+export interface InputDate {
+  /** Milliseconds since 1970. */
+  asOf: number;
+  datedBy: keyof typeof SOURCES;
+}
+
+/** Such as 20240402 or 2024-04-02. The page ids in `p20010101p20020202` are none. */
+const DATE_IN_NAME = /(?<![a-z\d])(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d|[a-su-z])/gi;
+const DAY_MS = 86_400_000;
+
+/** Of several, the last day: a file named for a period cannot be older than the period's end. */
+export function dateInName({ path }: FileStamp, { member }: Origin): InputDate | undefined {
+  const days = [member?.name ?? '', basename(path)]
+    .flatMap((name) => [...name.matchAll(DATE_IN_NAME)])
+    .flatMap(([, year, , month, day]) => utcMs(Number(year), Number(month), Number(day), 0, 0, 0) ?? [])
+    .filter((day) => day < Date.now() + DAY_MS);
+  return days.length > 0 ? { asOf: Math.max(...days), datedBy: 'name' } : undefined;
+}
+
+/** The date that a file itself gives. */
+export function dateOf(lake: Lake, file: FileStamp, origin: Origin): InputDate {
+  const named = dateInName(file, origin);
+  if (named) return named;
+  if (origin.member?.modifiedMs) return { asOf: origin.member.modifiedMs, datedBy: 'member' };
+  if (isDownload(lake, file.path)) return downloadDate(file.path);
+  return { asOf: Math.floor(file.modifiedMs), datedBy: 'modified' };
+}
+
+/** Such as `2024-04-02, from its name`. */
+export const describeDate = ({ asOf, datedBy }: InputDate): string =>
+  `${isoTime(asOf - (asOf % 1000)).replace('T00:00:00Z', '')}, from ${SOURCES[datedBy]}`;

@@ -1,0 +1,87 @@
+// The end of a load: what follows once every row is published, and the result.
+import { isoTime } from '../io/time.js';
+import { shareThread } from '../io/turns.js';
+import { remove } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import { accountFor, partitionsOf, type Accounts } from '../lake/ledger.js';
+import { stagingPath } from '../lake/staging.js';
+import { collectionOf } from '../lake/table.js';
+import { describeDate } from './as-of.js';
+import { shownName, type PlannedFile } from './input.js';
+import { removeInput } from './known.js';
+import { markLoaded, totalsOf } from './loaded.js';
+import { dropMendedRejects } from './mended.js';
+import { askedFiles, type FilePlan } from './plan.js';
+import type { FileReceipt } from './receipts.js';
+import { formatOf, tablesOf } from './sizing.js';
+import type { FileSource, Skipped } from './source.js';
+
+const INPUTS_LISTED = 100;
+
+export interface LoadSummary extends Accounts {
+  table: string;
+  /** The counts of other tables that the inputs filled, by name. */
+  otherTables: Record<string, Accounts>;
+  /** The sites or wikis that the rows went to. */
+  collections: string[];
+  /** The first hundred inputs, each with its date and where that came from. */
+  inputs: { name: string; asOf: string; dated: string }[];
+  skipped: Skipped[];
+  /** The inputs that had to be read again and could not be. */
+  unreadable: string[];
+}
+
+export async function finishLoad(
+  lake: Lake,
+  source: FileSource<never>,
+  plan: FilePlan,
+): Promise<LoadSummary> {
+  const receipts = new Map<PlannedFile, FileReceipt[]>();
+  for (const [i, file] of plan.files.entries()) {
+    await shareThread(i);
+    const { table } = formatOf(source, file);
+    // What is left are guesses that the stitch turned down.
+    await remove(stagingPath(lake, table, file.id));
+    receipts.set(file, await markLoaded(lake, table, file));
+  }
+  const asked = askedFiles(plan);
+  const collections = [
+    ...new Set(
+      asked.flatMap((file) => [
+        file.layout.collection,
+        ...partitionsOf(receipts.get(file)!).map(collectionOf),
+      ]),
+    ),
+  ].sort();
+  for (const collection of new Set([...collections, ...plan.redone]))
+    await source.refresh?.(lake, collection);
+
+  const accounts: Record<string, Accounts> = {};
+  for (const table of tablesOf(source)) {
+    for (const id of plan.redo.retired) await removeInput(lake, table, id);
+    const files = asked.filter((file) => formatOf(source, file).table === table);
+    if (files.length === 0 && table !== source.table) continue;
+    await dropMendedRejects(lake, table, files);
+    const totals = totalsOf(files.flatMap((file) => receipts.get(file)!));
+    accounts[table.name] = await accountFor(
+      lake,
+      table,
+      files.map((file) => file.id),
+      totals,
+    );
+  }
+  const { [source.table.name]: main, ...otherTables } = accounts;
+  return {
+    ...main!,
+    table: source.table.name,
+    otherTables,
+    collections,
+    inputs: asked.slice(0, INPUTS_LISTED).map((file) => ({
+      name: shownName(file),
+      asOf: isoTime(file.asOf),
+      dated: describeDate(file),
+    })),
+    skipped: plan.skipped,
+    unreadable: plan.unreadable.slice(0, INPUTS_LISTED).map(({ name }) => name),
+  };
+}

@@ -1,0 +1,33 @@
+import { stateOf } from '../io/file.js';
+import { isClaimedBy } from '../lake/claims.js';
+import type { Lake } from '../lake/lake.js';
+import { writeReceipt } from '../lake/receipts.js';
+import { rejectsOf, removeRejects } from '../lake/rejects.js';
+import { scan } from '../lake/sql.js';
+import { filesOf, type MergedTable } from '../lake/table.js';
+import { shownName, type PlannedFile } from './input.js';
+import { knownInputs } from './known.js';
+
+/**
+ * Removes the rejects of the earlier versions of files that were just loaded, which list their own where they still
+ * have any. Another export that was saved under the same name is no such version, and lacks most of the earlier rows.
+ */
+export async function dropMendedRejects(lake: Lake, table: MergedTable, files: PlannedFile[]): Promise<void> {
+  const byName = new Map(files.map((file) => [shownName(file), file]));
+  for (const { file: old } of knownInputs(lake, [table])) {
+    const file = byName.get(shownName(old));
+    const isEarlier = file?.layout.collection === old.layout.collection && stateOf(old) !== 'unchanged';
+    if (!isEarlier || rejectsOf(lake, table, old.id).length === 0) continue;
+    const stored = filesOf(lake, table, old.layout.collection);
+    if (stored.length === 0) continue;
+    const [shared] = await lake.sql((sql) =>
+      sql.all<{ lead: number }>(
+        `SELECT coalesce(sum(if(${isClaimedBy([file.id])}, 1, -1)), 0) AS lead FROM ${scan(stored)} WHERE ${isClaimedBy([old.id])}`,
+      ),
+    );
+    if (shared!.lead < 0) continue;
+    // It tells `verify` that these rejects are not missing.
+    await writeReceipt(lake, table, `${old.id}/mended`, { by: file.id });
+    await removeRejects(lake, table, old.id);
+  }
+}

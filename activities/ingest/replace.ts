@@ -1,0 +1,195 @@
+// The lake keeps only the values that won. So when an input goes, because it is forgotten or is read anew with another
+// date, option or reader, the inputs that it had displaced are read again, and each partition changes in one step.
+import { digest } from '../io/digest.js';
+import { UserError } from '../io/errors.js';
+import { stateOf } from '../io/file.js';
+import { displacedBy, type Displaced } from '../lake/claims.js';
+import type { Lake } from '../lake/lake.js';
+import { ledgersOf, POOL, type Ledger, type Redo } from '../lake/ledger.js';
+import { collectionOf, tableFile, type MergedTable } from '../lake/table.js';
+import { dateInName, type InputDate } from './as-of.js';
+import { readingOf, shownName, type PlannedFile } from './input.js';
+import { knownInputs, type KnownInput } from './known.js';
+import { formatOf, isSizing, tablesOf } from './sizing.js';
+import type { FileSource, Skipped } from './source.js';
+
+/** An input that would have to be read again, and is gone or has changed. */
+export interface Unreadable {
+  name: string;
+  /** Its rows that cannot come back. */
+  rows: number;
+  /** True where format 1 pooled its rows with those of an input that goes, so that they cannot be told apart. */
+  isPooled: boolean;
+}
+
+export interface Replacement {
+  /** The inputs to read: those asked for, with their ids, and then those that must be read again. */
+  files: PlannedFile[];
+  redo: Redo;
+  unreadable: Unreadable[];
+  /** The collections in which some partition loses rows or takes them again. */
+  redone: string[];
+}
+
+/** Plans a file of the lake's records anew, with the options that it was loaded with. */
+export type Reinspect = (file: PlannedFile) => Promise<(PlannedFile | Skipped)[]>;
+
+export class Replacer {
+  private readonly known: Map<string, KnownInput>;
+  private readonly byStamp = new Map<string, KnownInput[]>();
+  private readonly files = new Map<string, PlannedFile>();
+  private readonly retired = new Set<string>();
+  /** The retired inputs that no new reading replaces. */
+  private readonly forgotten = new Set<string>();
+  private readonly unreadable = new Map<string, Unreadable>();
+
+  constructor(
+    private readonly lake: Lake,
+    private readonly source: FileSource<never>,
+    private readonly reinspect: Reinspect,
+  ) {
+    const known = knownInputs(lake, tablesOf(source));
+    this.known = new Map(known.map((input) => [input.file.id, input]));
+    for (const input of known)
+      this.byStamp.set(stampKey(input.file), [...this.stampedLike(input.file), input]);
+  }
+
+  /** Gives a file its date and its id, and retires the lake's other readings of it. */
+  load(file: PlannedFile): PlannedFile {
+    const readings = this.stampedLike(file).filter((input) => this.isReadingOf(file, input));
+    const date = dateFor(file, readings);
+    const same = readings.find(
+      ({ file: { reading, asOf } }) => reading === file.reading && asOf === date.asOf,
+    );
+    const options = { ...file.options, asOf: date.datedBy === 'flag' ? date.asOf / 1000 : undefined };
+    const dated = { ...file, ...date, options, id: same?.file.id ?? digest(file.reading, date.asOf) };
+    for (const other of readings) if (other !== same) this.retired.add(other.file.id);
+    this.files.set(dated.id, dated);
+    return dated;
+  }
+
+  forget(id: string): void {
+    this.retired.add(id);
+    this.forgotten.add(id);
+  }
+
+  /** Adds a known input to those that are read, if its file is still the same. */
+  async reread(id: string): Promise<void> {
+    const file = this.known.get(id)?.file;
+    const current = file && stateOf(file) === 'unchanged' && (await this.withCurrentReader(file));
+    if (current === file && file) this.files.set(id, file);
+    else if (current) {
+      this.load(current);
+      this.retired.add(id);
+    } else {
+      const name = file ? shownName(file) : 'an input that has no receipts';
+      this.unreadable.set(id, { name, rows: 0, isPooled: false });
+    }
+  }
+
+  /** Adds all that must be read again for what was asked. */
+  async complete(): Promise<Replacement> {
+    const ledgers = new Map<MergedTable, Map<string, Ledger>>();
+    // A dry run may look at a lake of format 1, whose rows do not say what they displaced.
+    for (const table of this.lake.state() === 'old' ? [] : tablesOf(this.source))
+      ledgers.set(table, await ledgersOf(this.lake, table));
+    // Reading an input with a newer reader retires its old reading, which may have displaced others in its turn.
+    for (let size = -1; size < (size = this.files.size + this.retired.size);) {
+      for (const unreadable of this.unreadable.values()) unreadable.rows = 0;
+      for (const [table, partitions] of ledgers) await this.addAffected(table, partitions);
+    }
+    const all = [...ledgers.values()].flatMap((partitions) => [...partitions]);
+    const due = all.flatMap(([, ledger]) =>
+      Object.keys(ledger).filter((id) => ledger[id]!.isDue && this.files.has(id)),
+    );
+    const redone = all.flatMap(([partition, ledger]) =>
+      this.isRedone(ledger) ? collectionOf(partition) : [],
+    );
+    // After a kill, the partitions may be done and what is derived from them not.
+    for (const id of this.retired)
+      if (this.known.has(id)) redone.push(this.known.get(id)!.file.layout.collection);
+    return {
+      files: [...this.files.values()],
+      redo: { retired: [...this.retired], due: [...new Set(due)] },
+      unreadable: [...this.unreadable.values()].filter(({ rows, isPooled }) => rows > 0 || isPooled),
+      redone: [...new Set(redone)],
+    };
+  }
+
+  private isRedone(ledger: Ledger): boolean {
+    return Object.entries(ledger).some(
+      ([id, { isDue }]) => this.retired.has(id) || (isDue && this.files.has(id)),
+    );
+  }
+
+  private async addAffected(table: MergedTable, partitions: Map<string, Ledger>): Promise<void> {
+    const need = async (id: string): Promise<Unreadable | undefined> => {
+      if (this.retired.has(id) || id === POOL) return undefined;
+      if (!this.files.has(id) && !this.unreadable.has(id)) await this.reread(id);
+      return this.unreadable.get(id);
+    };
+    for (const [partition, ledger] of partitions) {
+      if (!this.isRedone(ledger)) continue;
+      const pooled = Object.keys(ledger).filter((id) => ledger[id]!.isPooled);
+      const isPoolGoing = pooled.some((id) => this.retired.has(id) || this.files.has(id));
+      // Only by reading all the others can the rows of one pooled input be found.
+      const isPoolSplit = pooled.some((id) => this.forgotten.has(id));
+      for (const id of pooled.filter((each) => isPoolSplit || (isPoolGoing && ledger[each]!.isDue))) {
+        const unreadable = await need(id);
+        if (unreadable && isPoolSplit) unreadable.isPooled = true;
+      }
+      const going = [...this.retired].filter((id) => ledger[id]).concat(isPoolGoing ? POOL : []);
+      const query = displacedBy(table, [tableFile(this.lake, table, partition)], going);
+      for (const { input, rows } of await this.lake.sql((sql) => sql.all<Displaced>(query))) {
+        // Rows that come back from the pool need all of its inputs, and are counted for the first that is missing.
+        const found = [];
+        for (const id of input === POOL ? pooled : [input]) found.push(await need(id));
+        const unreadable = found.find(Boolean);
+        if (unreadable) unreadable.rows += rows;
+      }
+    }
+  }
+
+  private stampedLike(file: PlannedFile): KnownInput[] {
+    return this.byStamp.get(stampKey(file)) ?? [];
+  }
+
+  /** True for the same bytes, loaded into the same place. With and without SNAP's links they are two inputs. */
+  private isReadingOf(file: PlannedFile, { table, file: other }: KnownInput): boolean {
+    const lacks = (each: PlannedFile): string => digest(formatOf(this.source, each).lacks?.(each.layout));
+    return (
+      other.reading === readingOf(table.name, { ...other, ends: file.ends }) &&
+      other.layout.collection === file.layout.collection &&
+      lacks(other) === lacks(file)
+    );
+  }
+
+  private async withCurrentReader(file: PlannedFile): Promise<PlannedFile | undefined> {
+    if (file.version === formatOf(this.source, file).version) return file;
+    const found = await this.reinspect(file).catch((error: Error) => {
+      // From a thread, only the error's name is left.
+      if (error.name !== UserError.name) throw error;
+      return [] as Awaited<ReturnType<Reinspect>>;
+    });
+    const current = found
+      .filter((each) => 'layout' in each)
+      .find((each) => each.name === file.name && !isSizing(each));
+    return (
+      current && { ...current, options: file.options, address: file.address, shownAddress: file.shownAddress }
+    );
+  }
+}
+
+const stampKey = ({ size, modifiedMs, origin }: PlannedFile): string =>
+  `${size} ${modifiedMs} ${origin.slice?.start} ${origin.member?.start}`;
+
+/** A file keeps the date that it was loaded with, unless --as-of or a new name gives it another. */
+function dateFor(file: PlannedFile, readings: KnownInput[]): InputDate {
+  if (file.options?.asOf !== undefined) return { asOf: file.options.asOf * 1000, datedBy: 'flag' };
+  const { asOf, datedBy } =
+    readings.find((input) => input.loaded && input.file.datedBy === 'flag')?.file ??
+    dateInName(file, file.origin) ??
+    readings.find((input) => input.file.datedBy !== 'flag')?.file ??
+    file;
+  return { asOf, datedBy };
+}

@@ -1,0 +1,52 @@
+// What a lake was made from.
+import { fetchesOf } from './hn/inventory.js';
+import { shownName } from './ingest/input.js';
+import { knownInputs, type KnownInput } from './ingest/known.js';
+import { describeDate } from './ingest/as-of.js';
+import { isoTime } from './io/time.js';
+import type { Lake } from './lake/lake.js';
+import { fileTables } from './sources.js';
+
+export interface ListedInput {
+  /** Its path or address, with `:member` in an archive. */
+  name: string;
+  table: string;
+  collection: string | null;
+  asOf: string;
+  /** The date with where it came from. */
+  dated: string;
+  /** The records that it gave, whether or not they won. Null until all are published. */
+  rows: number | null;
+  /** Tells apart the versions of one file. Null for an API. */
+  id: string | null;
+}
+
+export const listed = ({ table, file, loaded }: KnownInput): ListedInput => ({
+  name: shownName(file),
+  table: table.name,
+  collection: file.layout.collection,
+  asOf: isoTime(file.asOf),
+  dated: describeDate(file),
+  rows: loaded?.totals.rows ?? null,
+  id: file.id,
+});
+
+/** The files by table, collection and date, and then the APIs. */
+export function listInputs(lake: Lake): ListedInput[] {
+  const order = ({ table, file }: KnownInput): string =>
+    [table.name, file.layout.collection, new Date(file.asOf).toISOString(), file.name].join('\n');
+  const files = knownInputs(
+    lake,
+    fileTables.map(({ table }) => table),
+  ).sort((a, b) => (order(a) < order(b) ? -1 : 1));
+  const apis = fetchesOf(lake).map(({ apiUrl, table, lastMs, rows }) => ({
+    name: apiUrl,
+    table,
+    collection: null,
+    asOf: isoTime(lastMs),
+    dated: `${isoTime(lastMs - (lastMs % 1000))}, from its last fetch`,
+    rows,
+    id: null,
+  }));
+  return [...files.map(listed), ...apis];
+}

@@ -1,0 +1,70 @@
+// A dump does not say that a post was deleted. It only lacks it.
+import { mkdir, rename } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { knownInputs, type KnownInput } from '../ingest/known.js';
+import { INPUTS_OF_ROW } from '../lake/claims.js';
+import { fenced } from '../lake/fence.js';
+import { remove, writeParquet } from '../lake/files.js';
+import type { Lake } from '../lake/lake.js';
+import { rejectsOf } from '../lake/rejects.js';
+import { literal, scan } from '../lake/sql.js';
+import { filesOf, ONLY_PARTITION, tableFile } from '../lake/table.js';
+import { missingPostsTable, postsTable } from './table.js';
+
+/** SQL for the rejects of the dumps: the id that each names, and whether it may stand for posts that it does not. */
+function rejectedIds(lake: Lake, dumps: KnownInput[]): string {
+  const files = dumps.flatMap(({ file }) => rejectsOf(lake, postsTable, file.id));
+  const rejects =
+    files.length > 0 ? scan(files) : `(SELECT '' AS input_id, '' AS reason, '' AS record LIMIT 0)`;
+  return `
+    SELECT input_id AS dump, regexp_extract_all(record, '(?i)\\bid\\s*=\\s*["''](\\d{1,15})["'']', 1)::BIGINT[] AS ids,
+      len(ids) = 0 OR regexp_matches(reason, '\\b(cut|lost)\\b') AS hides_more
+    FROM ${rejects}`;
+}
+
+/** A query for the posts that a whole dump lacks, though it is newer than all inputs that have them. */
+function lackedBy(lake: Lake, site: string, dumps: KnownInput[]): string {
+  const dates = dumps.map(({ file }) => `(${literal(file.id)}, epoch_ms(${file.asOf}::BIGINT))`);
+  return `
+    WITH posts AS NOT MATERIALIZED (
+      SELECT id, ${INPUTS_OF_ROW} AS inputs, coalesce([claim.as_of FOR claim IN _rivals], [as_of]) AS dates
+      FROM ${scan(filesOf(lake, postsTable, site))}),
+    rejects AS (${rejectedIds(lake, dumps)}),
+    dumps AS (
+      SELECT dump, dated, min(id) AS first_id, max(id) AS last_id
+      FROM (VALUES ${dates.join(', ')}) AS known(dump, dated) JOIN (SELECT id, unnest(inputs) AS dump FROM posts) USING (dump)
+      ANTI JOIN (FROM rejects WHERE hides_more) USING (dump) GROUP BY ALL),
+    expected AS NOT MATERIALIZED (
+      SELECT id, dump, dated, dates, list_contains(inputs, dump) AS is_there FROM posts, dumps
+      WHERE id BETWEEN first_id AND last_id AND list_min(dates) < dated),
+    whole AS (SELECT dump FROM expected GROUP BY dump HAVING 2 * count_if(is_there) >= count(*))
+    SELECT ${literal(site)} AS site, id, min(dated) AS missing_since
+    FROM expected SEMI JOIN whole USING (dump) ANTI JOIN (SELECT dump, unnest(ids) AS id FROM rejects) USING (dump, id)
+    WHERE NOT is_there AND list_max(dates) < dated GROUP BY id ORDER BY id`;
+}
+
+/** A query for a site's missing posts, unless it can have none. A CSV export is never whole, since any query may be behind it. */
+export function missingPostsQuery(lake: Lake, site: string): string | undefined {
+  const inputs = knownInputs(lake, [postsTable]);
+  const dumps = inputs.filter(
+    ({ file, loaded }) => loaded && file.layout.format === 'posts' && file.layout.collection === site,
+  );
+  const mayLack = dumps.length > 0 && inputs.length > 1 && filesOf(lake, postsTable, site).length > 0;
+  return mayLack ? lackedBy(lake, site, dumps) : undefined;
+}
+
+export const missingPostsFile = (lake: Lake, site: string): string =>
+  tableFile(lake, missingPostsTable, `${site}/${ONLY_PARTITION}`);
+
+/** Writes a site's part of so/missing_posts anew. */
+export function findMissingPosts(lake: Lake, site: string): Promise<void> {
+  const path = missingPostsFile(lake, site);
+  return fenced(lake, `${missingPostsTable.name}/${site}`, async (draftFolder) => {
+    const query = missingPostsQuery(lake, site);
+    const draft = join(draftFolder, 'missing');
+    const rows = query && (await lake.sql((sql) => writeParquet(lake, sql, query, draft, { draftFolder })));
+    if (!rows) return remove(dirname(path));
+    await mkdir(dirname(path), { recursive: true });
+    await rename(draft, path);
+  });
+}
