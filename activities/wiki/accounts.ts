@@ -3,8 +3,11 @@
 /** Imported editors all have the id 0, and can be told apart only by name. */
 export const IS_ACCOUNT = 'user_id > 0';
 
-/** Of an account's revisions, the one that is greatest in this order has its latest name. */
-const RECENCY = '("timestamp", rev_id)';
+/**
+ * Of an account's revisions, the one that is greatest in this order has its latest name. The dump's date comes first,
+ * since a dump gives even old revisions the name of its own day. A null date would otherwise sort above all others.
+ */
+const RECENCY = `(coalesce(as_of, '-infinity'), "timestamp", rev_id)`;
 
 /**
  * A query for each name of each account that has several: `user_id`, `name` and `latest_name`. These accounts are few,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { rows, useTemp } from '../../../support/stage.js';
-import { reportOf, run } from '../../report/support.js';
+import { fileIn, reportOf, run } from '../../report/support.js';
 import { analyse, DAY, dump, lakeOf, script, tableOf } from './support.js';
 
 /** A script's edits, each letter standing for a name and a user id. */
@@ -54,6 +54,33 @@ describe('renamed editors', () => {
     const shown = (figure, column) => [...new Set(csv('wiki-testwiki', figure).map((row) => row[column]))];
     assert.deepEqual(shown('page-1-reverts', 'reverter'), ['New', 'Rival']);
     assert.deepEqual(shown('page-1-comments', 'editor'), ['New', 'Rival']);
+  });
+
+  it('takes the name from the newer dump, even where only the older has the last edit', async () => {
+    const older = [
+      dump({ id: 1, edits: [{ id: 9, by: 'Old', userId: 5, at: DAY, comment: 'a' }] }),
+      '2021-01-01',
+    ];
+    const newer = [
+      dump({ id: 2, edits: [{ id: 1, by: 'New', userId: 5, at: 0, comment: 'b' }] }),
+      '2022-01-01',
+    ];
+    for (const dumps of [
+      [older, newer],
+      [newer, older],
+    ]) {
+      const lake = temp.lake();
+      for (const [text, asOf] of dumps)
+        await run(lake, 'wikiParse', { input: [fileIn(temp.folder(), 'history.xml', text)], asOf });
+      assert.deepEqual(await values(lake, await analyse(lake), 'renamed_editors', 'DISTINCT latest_name'), [
+        ['New'],
+      ]);
+      const { documents } = await run(lake, 'tfidf', { source: 'wiki' });
+      assert.deepEqual(
+        documents.map(({ key }) => key),
+        ['New'],
+      );
+    }
   });
 
   it('takes two accounts of one name for two editors, and imported editors by name', async () => {
