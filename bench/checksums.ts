@@ -1,7 +1,8 @@
 import { deepStrictEqual, ok } from 'node:assert/strict';
 import { join } from 'node:path';
 import { Lake } from '../activities/lake/lake.js';
-import { escapeGlob, literal, scanGlobs } from '../activities/lake/sql.js';
+import { escapeGlob, literal, scanGlobs, textList } from '../activities/lake/sql.js';
+import { PROVENANCE } from '../activities/lake/table.js';
 import { FOLDER } from './setup.js';
 
 export interface Table {
@@ -10,13 +11,23 @@ export interface Table {
   /** The peer's file, without `.parquet`. */
   name: string;
   key: string;
-  /** What is compared. Default: every column. */
+  /** What is compared. Default: every column that the peers write. */
   columns?: string;
 }
 
 /** SQL for the rows in such folders of a lake. */
 export const rowsOf = (lake: string, folders: string): string =>
   scanGlobs(literal(`${escapeGlob(lake)}/${folders}/*.parquet`));
+
+const OURS_ALONE = [
+  ...Object.keys(PROVENANCE),
+  'as_of',
+  'is_redirect',
+  'change_tags',
+  'is_dead',
+  'is_deleted',
+];
+const SHARED_COLUMNS = `COLUMNS(lambda name: name NOT IN ${textList(OURS_ALONE)})`;
 
 let scratch: Lake | undefined;
 
@@ -27,7 +38,7 @@ export async function firstRow<Row = Record<string, unknown>>(query: string): Pr
 }
 
 /** The row count, and for each column a sum of hashes that ties its values to their keys. */
-const checksums = (rows: string, { key, columns = '*' }: Table): Promise<{ rows: number }> =>
+const checksums = (rows: string, { key, columns = SHARED_COLUMNS }: Table): Promise<{ rows: number }> =>
   firstRow(String.raw`
     SELECT count(*) AS rows, sum(hash(concat_ws(':', ${key}, COLUMNS(*)::VARCHAR)))::VARCHAR AS "\0"
     FROM (SELECT ${columns} FROM ${rows})`);

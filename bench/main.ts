@@ -5,6 +5,7 @@ import { hnBackfill, hnBudget, hnSpeed } from './hn.js';
 import { large } from './large.js';
 import { libraries } from './libraries.js';
 import { csvExports, csvLarge, postsBzip2, postsLzma2, postsPlain } from './posts.js';
+import { reload } from './reload.js';
 import { report } from './report.js';
 import { scaling } from './scaling.js';
 import type { Benchmark, Settings } from './setup.js';
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, Benchmark> = {
   postsPlain,
   csvExports,
   csvLarge,
+  reload,
   tfidf,
   wars,
   hnBackfill,

@@ -18,7 +18,7 @@ describe("in a team's own application", () => {
   useOwnState(temp);
 
   it('each workflow is exported, as a function with its name', () => {
-    const names = Object.keys(inputs).sort();
+    const names = [...Object.keys(inputs), 'forget'].sort();
     assert.deepEqual(Object.keys(workflows).sort(), names);
     for (const name of names) assert.equal(workflows[name].name, name);
   });

@@ -7,7 +7,7 @@ import { userError, write } from '../ingest/support.js';
 
 describe('an analysis', () => {
   const temp = useTemp();
-  const load = (lake, id, site?) =>
+  const load = (lake, id, site = 'unnamed') =>
     driveStage(soEtl, lake, {
       input: [write(temp.folder(), 'a.csv', `Id,Score,OwnerUserId,Title\n${id},1,${id},java`)],
       site,

@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { gzipSync } from 'node:zlib';
 import { soEtl } from '../../../activities/so/etl.js';
-import { addressOf } from '../../../activities/lake/downloads.js';
+import { addressesOf } from '../../../activities/lake/downloads.js';
 import { assertFails, jsonOf, useCli } from '../../support/cli.js';
 import { retrying, useOwnState } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
@@ -92,7 +92,8 @@ describe('web addresses as inputs', () => {
     const copy = readdirSync(lake.path('_work/downloads'), { recursive: true }).find((path) =>
       path.endsWith('get.csv'),
     );
-    assert.equal(addressOf(lake, lake.path('_work/downloads', copy)), undefined);
+    const { address, shownAddress } = addressesOf(lake, lake.path('_work/downloads', copy));
+    assert.deepEqual([address, shownAddress.replace(/.*\//, '')], [undefined, 'get.csv?…']);
   });
 
   it('downloads again after an error page from a server without versions', async () => {

@@ -33,7 +33,7 @@ describe('tfidf over a corpus', () => {
     // One user writes nothing but stop words.
     words: i % USERS === 0 ? [] : times(random.between(1, 9), () => `w${random.zipf(300)}`),
   }));
-  async function loadPosts(lake, chosen = posts, site?) {
+  async function loadPosts(lake, chosen = posts, site = 'unnamed') {
     const all = chosen.map(
       ({ user, words }, i) =>
         `Id="${i * 9000}" Score="1" OwnerUserId="${user}" Body="the ${words.join(' ')}"`,
