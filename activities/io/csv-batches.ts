@@ -1,64 +1,68 @@
-import { open, type FileHandle } from 'node:fs/promises';
+import { membersOf } from './7z.js';
+import type { ByteFile } from './codec.js';
 import type { CsvSplitter } from './csv.js';
+import { InputChanged } from './errors.js';
+import { packingOf, stampOf, withFile } from './file.js';
 import { MAX_RECORD_BYTES } from './records.js';
+import { textOf, type Origin } from './stream.js';
 
 const BATCH_BYTES = 1 << 18;
-/** A packed file has to be decoded on one core and into memory, so only this much of it is looked at. */
-const MOST_PACKED_BYTES = 64 << 20;
 
-/** The first `length` bytes of an input's text as UTF-8, or all of a shorter one. */
-type Head = (length: number) => Promise<Buffer>;
-
-/** Bytes of the text, fewer only at its end. Undefined for those that are out of reach. */
-type ReadAt = (position: number, length: number) => Promise<Buffer | undefined>;
-
-function fromFile(file: FileHandle): ReadAt {
-  return async (position, length) => {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
-    return buffer.subarray(0, bytesRead);
-  };
+interface Input {
+  path: string;
+  /** Its path in that archive, if it is a member. */
+  member?: string;
+  /** The first `length` bytes of its text as UTF-8, or all of a shorter one. */
+  head(length: number): Promise<Buffer>;
 }
 
-function fromHead(head: Head): ReadAt {
-  let decoded: Buffer = Buffer.alloc(0);
-  let asked = 0;
-  return async (position, length) => {
-    const end = position + length;
-    if (end > asked && decoded.length === asked) {
-      if (end > MOST_PACKED_BYTES) return undefined;
-      // Each call decodes from the start, so the steps are few and large.
-      asked = Math.min(MOST_PACKED_BYTES, asked === 0 ? end : 16 * end);
-      decoded = await head(asked);
-    }
-    return decoded.subarray(position, end);
-  };
+async function originIn(file: ByteFile, member: string | undefined): Promise<Origin> {
+  const packing = packingOf(file);
+  if (packing !== '7z') return { packing };
+  return (await membersOf(file)).find(({ name }) => name === member)!.origin();
+}
+
+/** An input's text from `start` on. Each chunk is the caller's to keep. */
+async function* textFrom(file: ByteFile, input: Input, start: number): AsyncGenerator<Buffer> {
+  // The first batch often settles all, and `head` can reach it without decoding an archive's earlier members.
+  const first = await input.head(start + BATCH_BYTES);
+  yield first.subarray(start);
+  if (first.length < start + BATCH_BYTES) return;
+  let skip = first.length;
+  for await (const chunk of textOf(file, await originIn(file, input.member))) {
+    if (skip < chunk.length) yield Buffer.from(chunk.subarray(Math.max(0, skip)));
+    skip -= chunk.length;
+  }
 }
 
 /**
- * Walks an input's records from `start` on, for a look at them before it is loaded. It covers all of a plain file and
- * the first 64 MiB of any other. Each batch is cut by the splitter that `splitter` gives at that time.
+ * Hands `see` an input's records from `start` on, in batches, until it returns true. Each batch is cut by the splitter
+ * that `splitter` gives at that time, at a place that does not depend on how the input is packed.
  */
-export async function* csvBatches(
-  { path, head }: { path: string; head: Head },
+export function walkCsv(
+  input: Input,
   start: number,
   splitter: () => CsvSplitter,
-): AsyncGenerator<Buffer> {
-  const file = await open(path);
-  try {
-    // A file is plain if its text starts as its bytes do.
-    const isPlain = (await fromFile(file)(0, start))!.equals(await head(start));
-    const readAt = isPlain ? fromFile(file) : fromHead(head);
-    for (let position = start, length = BATCH_BYTES; length <= 2 * MAX_RECORD_BYTES;) {
-      const bytes = await readAt(position, length);
-      if (!bytes?.length) return;
-      const end = splitter()
-        .boundsOf(bytes, 0, bytes.length < length)
-        .at(-1)!;
-      if (end > 0) yield bytes.subarray(0, end);
-      position += end;
-      length = end > 0 ? BATCH_BYTES : 2 * length;
+  see: (records: Buffer) => boolean,
+): Promise<void> {
+  const stamp = stampOf(input.path);
+  if (!stamp) throw new InputChanged(input.path);
+  return withFile(stamp, async (file) => {
+    let chunks: Buffer[] = [];
+    let held = 0;
+    let wanted = BATCH_BYTES;
+    for await (const chunk of textFrom(file, input, start)) {
+      chunks.push(chunk);
+      for (held += chunk.length; held >= wanted;) {
+        const bytes = chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks);
+        const end = splitter().boundsOf(bytes.subarray(0, wanted), 0, false).at(-1)!;
+        // A record over the limit ends the look, and the load will name it.
+        if (end > 0 ? see(bytes.subarray(0, end)) : wanted > MAX_RECORD_BYTES) return;
+        chunks = [bytes.subarray(end)];
+        held -= end;
+        wanted = end > 0 ? BATCH_BYTES : 2 * wanted;
+      }
     }
-  } finally {
-    await file.close();
-  }
+    if (held > 0) see(Buffer.concat(chunks));
+  });
 }

@@ -1,5 +1,5 @@
 import type { Inspected } from '../ingest/source.js';
-import { csvBatches } from '../io/csv-batches.js';
+import { walkCsv } from '../io/csv-batches.js';
 import { EscapeVote } from '../io/csv-escape.js';
 import { CsvSplitter, type CsvShape, type Escape } from '../io/csv.js';
 import { findHeader, type CsvHeader } from './csv-header.js';
@@ -47,7 +47,7 @@ export async function csvLayoutOf(
   let hasRecords = false;
   let hasEscapedLineEnds = false;
 
-  for await (const bytes of csvBatches(file, header.headerBytes, bestSplitter)) {
+  await walkCsv(file, header.headerBytes, bestSplitter, (bytes) => {
     const text = bytes.toString('latin1');
     escapes.see(bytes, text);
     hasEscapedLineEnds ||= header.delimiter === '\t' && text.includes('</p>\\n');
@@ -66,8 +66,8 @@ export async function csvLayoutOf(
         if (siteField !== undefined) collection ??= siteNamed(fields[siteField]!);
       });
     }
-    if (escapes.isSettled && survey.isSettled) break;
-  }
+    return escapes.isSettled && survey.isSettled;
+  });
 
   const spelling = survey.spelling(file.name, options.dateOrder);
   const isLikeMySql = hasEscapedLineEnds || !!spelling.nullWords?.includes('\\N');

@@ -16,21 +16,12 @@ export function rowMaker(layout: CsvLayout): (texts: string[], isQuoted: IsQuote
   // V8 turns an object that gets this many names one by one into a slow dictionary, but not a copy of a whole one.
   const blank = Object.fromEntries(columns.flatMap((column) => (column ? [[column, undefined]] : [])));
 
-  function isNull(texts: string[], i: number, isQuoted: IsQuoted): boolean {
-    if (!isNullWord(texts[i]!)) return false;
-    const written = asWritten(texts[i]!, isQuoted(i));
-    // The layout may not have seen this far into a packed file, so the record's own numbers count too.
-    const spellsNull = (text: string, other: number): boolean =>
-      (types[other] === 'integer' || types[other] === 'time') && asWritten(text, isQuoted(other)) === written;
-    return nullWords.includes(written) || texts.some(spellsNull);
-  }
-
   function valueAt(texts: string[], i: number, isQuoted: IsQuoted): string | number | null {
     const [type, text] = [types[i], texts[i]!];
     if (text === '') return isExport && type === 'text' && isQuoted(i) ? '' : null;
     if (type === 'integer') return csvInteger(text, decimalMark);
     if (type === 'time') return csvTime(text, dateOrder);
-    if (isNull(texts, i, isQuoted)) return null;
+    if (isNullWord(text) && nullWords.includes(asWritten(text, isQuoted(i)))) return null;
     if (type === 'words') return csvTags(text) || (isExport && text === '[]' ? '' : null);
     return isExport ? unguarded(text, () => isQuoted(0)) : text;
   }
