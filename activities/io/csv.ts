@@ -53,9 +53,15 @@ function nextLine(bytes: Buffer, from: number, atEnd: boolean): number {
   return at < bytes.length || atEnd ? at : MORE;
 }
 
-/** True for `"Foo" is not defined`, where the quotes are part of a text that was never quoted. */
+/** Words in quotes as prose has them, with no space just inside and no letter just outside. */
+const QUOTATION = /(?<![\w"])"(?! )[^"]+(?<! )"(?![\w"])/g;
+
+/** True for `"Foo" is not defined` and `"a" or "b"`, where the quotes are part of a text that was never quoted. */
 function startsWithQuotation(field: string): boolean {
-  return !/[\r\n]|" *$/.test(field) && field.split('"').length % 2 === 1;
+  if (/[\r\n]/.test(field)) return false;
+  // One that also ends with a quote is more often a quoted field whose inner quotes were not escaped.
+  if (/" *$/.test(field)) return !field.replace(QUOTATION, '').includes('"');
+  return field.split('"').length % 2 === 1;
 }
 
 /**

@@ -31,8 +31,12 @@ export interface CsvHeader {
   delimiter: string;
   /** For each field, its column, or null if it is not kept. */
   columns: (string | null)[];
+  /** The headings stand in quotes, as they do where all text does. */
+  isQuoted?: true;
   /** A space follows each delimiter, and is no part of the field. */
   isSpaced?: true;
+  /** A rule of dashes follows the header, as in the output of sqlcmd, which fills fields with spaces. */
+  isPadded?: true;
   /** The field that names each row's site. */
   siteField?: number;
   /** The header is as `threadmill export` writes it, so the text follows that command's rules. */
@@ -72,6 +76,16 @@ function tableOf(names: string[]): Pick<CsvHeader, 'format' | 'columns'> | undef
   return { format: 'csv', columns };
 }
 
+/** R's `write.table` starts each record with its number in quotes, and gives that field no heading. */
+function hasRowNames(records: Buffer, delimiter: string, headings: number, idField: number): boolean {
+  if (!/^"\d+"/.test(records.toString('latin1', 0, 20))) return false;
+  return (['doubled', 'backslash-quotes'] as const).some((escape) => {
+    const shape = { delimiter, escape, columns: headings + 1, idField: idField + 1 };
+    // R quotes no other number, which tells its records from quoted ones that end with a separator.
+    return new CsvSplitter(shape).spansOf(records, 0)?.[shape.idField]!.isQuoted === false;
+  });
+}
+
 /** Finds the header, which titles and empty rows may precede. */
 export async function findHeader({ name, head }: Inspected, advice: string): Promise<CsvHeader> {
   const bytes = await head(HEADER_WITHIN_BYTES);
@@ -84,11 +98,20 @@ export async function findHeader({ name, head }: Inspected, advice: string): Pro
       const names = fields.map((field) => field.trim());
       const table = tableOf(names);
       if (!table) continue;
+      const isQuoted = line.startsWith('"') || undefined;
+      const records = bytes.subarray(headerBytes);
+      if (isQuoted && hasRowNames(records, delimiter, names.length, table.columns.indexOf('id'))) {
+        names.unshift('');
+        table.columns.unshift(null);
+      }
+      const rule = new RegExp(`^-+(?:[${delimiter}]-+)+[\\r\\n]+`).exec(records.toString('latin1'))?.[0];
       const site = names.indexOf('site');
       return {
         ...table,
-        headerBytes,
+        headerBytes: headerBytes + (rule?.length ?? 0),
+        isPadded: rule ? true : undefined,
         delimiter,
+        isQuoted,
         isSpaced: line.split(`${delimiter} `).length >= names.length || undefined,
         siteField: site >= 0 && names[site + 1] === 'id' ? site : undefined,
         isExport: line.startsWith('site,id,') || undefined,

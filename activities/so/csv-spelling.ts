@@ -148,7 +148,7 @@ export class SpellingSurvey {
       );
     }
     // R quotes all text, so its bare NA is null even where no number is missing.
-    const quotesAllText = this.hasNeedlessQuotes && !this.hasBareText;
+    const quotesAllText = (this.header.isQuoted ?? this.hasNeedlessQuotes) && !this.hasBareText;
     const nullWords = [
       ...new Set([...this.nullWords, ...(quotesAllText ? this.bareWordsInText : [])]),
     ].sort();

@@ -32,12 +32,14 @@ export function csvInteger(raw: string, decimalMark: DecimalMark | undefined): n
 }
 
 const GROUPED = /^\d{1,3}(?:[,. ]\d{3}){3,}$/;
+/** MySQL stores this for a date that was empty or unreadable. */
+const ZERO_DATE = /^0000-00-00(?: 00:00:00(?:\.0+)?)?$/;
 
 export function csvTime(raw: string, order: DateOrder | undefined): number | null {
   const usual = usualTime(raw);
   if (usual !== undefined) return usual;
   const text = raw.trim();
-  if (text === '' || isNullWord(text)) return null;
+  if (text === '' || isNullWord(text) || ZERO_DATE.test(text)) return null;
   if (/^\d+(?:[.,]\d+)?$/.test(text)) return timeOfNumber(text);
   if (GROUPED.test(text) || isExactPower(text)) return timeOfNumber(String(parseInteger(text)));
   if (/^\d[.,]?\d*e\+?\d+$/i.test(text))

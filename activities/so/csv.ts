@@ -9,6 +9,9 @@ import { rowMaker } from './csv-row.js';
 
 const isEmpty = (field: string): boolean => field.trim() === '';
 
+/** SQL Server's tools end their output with this line. */
+const ROW_COUNT = /^\(\d+ row(?:s|\(s\))? affected\)$/;
+
 function brokenQuote({ escape }: CsvLayout, record: Buffer): string {
   if (escape) return 'a quoted field is cut, or holds a quote with no backslash before it';
   const cause = record.includes('\\"')
@@ -24,7 +27,7 @@ export class CsvReader extends CsvSplitter implements RecordReader<Columns> {
   }
 
   parse(bytes: Buffer, bounds: number[]): (i: number) => Row<Columns> | undefined {
-    const { format, columns, isSpaced } = this.layout;
+    const { format, columns, isSpaced, isPadded } = this.layout;
     const records = this.fieldsOf(bytes, bounds);
     const toRow = rowMaker(this.layout);
     const isUtf8 = utf8Records(bytes, bounds);
@@ -37,6 +40,7 @@ export class CsvReader extends CsvSplitter implements RecordReader<Columns> {
       if (!fields) throw new BadRecord(brokenQuote(this.layout, bytes.subarray(bounds[i], bounds[i + 1])));
       // Spreadsheets leave empty rows, and exports joined end to end repeat the header.
       if (fields.every(isEmpty) || isHeader(fields)) return undefined;
+      if (fields.length === 1 && ROW_COUNT.test(fields[0]!)) return undefined;
       if (fields.length < columns.length || !fields.slice(columns.length).every(isEmpty)) {
         throw new BadRecord(`the record has ${fields.length} fields and the header has ${columns.length}`);
       }
@@ -45,9 +49,11 @@ export class CsvReader extends CsvSplitter implements RecordReader<Columns> {
       }
       let quotes: boolean[] | undefined;
       const isQuoted = (field: number): boolean => (quotes ??= this.quotedIn(bytes, bounds[i]!))[field]!;
-      const unspaced = (text: string, field: number): string =>
-        isQuoted(field) ? text : text.replace(/^ /, '');
-      return toRow(isSpaced ? fields.map(unspaced) : fields, isQuoted);
+      const unspaced = (text: string, field: number): string => {
+        if (isQuoted(field)) return text;
+        return isPadded ? text.trim() : text.replace(/^ /, '');
+      };
+      return toRow(isSpaced || isPadded ? fields.map(unspaced) : fields, isQuoted);
     };
   }
 }

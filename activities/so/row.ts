@@ -13,15 +13,17 @@ const DRESSED_INTEGER =
 
 const NULL_WORDS = /^(null|nan?|n\/a|none|\\n)$/i;
 
+const powerOf = (text: string): number => Number(text.replace(',', '.'));
+
 /** R writes 100000 as `1e+05`, which is exact. A spreadsheet's `1.12E+07` has lost digits, unless it shows them all. */
 export function isExactPower(text: string): boolean {
-  const [, decimals = '', e, power] = /^-?\d(?:\.(\d+))?(e)\+?(\d\d?)$/i.exec(text) ?? [];
-  return (e === 'e' || decimals.length >= Number(power)) && Number.isSafeInteger(Number(text));
+  const [, decimals = '', e, power] = /^-?\d(?:[.,](\d+))?(e)\+?(\d\d?)$/i.exec(text) ?? [];
+  return (e === 'e' || decimals.length >= Number(power)) && Number.isSafeInteger(powerOf(text));
 }
 
 export function parseInteger(text: string): number {
   const digits = DRESSED_INTEGER.exec(text.replace('\u2212', '-'))?.[1];
-  if (digits === undefined && isExactPower(text)) return Number(text);
+  if (digits === undefined && isExactPower(text)) return powerOf(text);
   if (digits === undefined) throw new BadRecord(`${quoted(text)} is not a whole number`);
   return Number(digits.replace(/[^-\d]/g, ''));
 }

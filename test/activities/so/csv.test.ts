@@ -3,8 +3,9 @@ import { gzipSync } from 'node:zlib';
 import { MAX_RECORD_BYTES } from '../../../activities/io/records.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { wikiParse } from '../../../activities/wiki/parse.js';
-import { driveStage, useTemp } from '../../support/stage.js';
+import { driveStage, rows as rowsOf, useTemp } from '../../support/stage.js';
 import { userError, write } from '../ingest/support.js';
+import { PACKINGS, utf16 } from '../io/packings.js';
 import { readCsv } from './csv-support.js';
 
 const { raw } = String;
@@ -48,6 +49,10 @@ describe("other tools' CSV", () => {
         'Id,Body\n1,a 5" disk\n2,<img alt="">\n3,"Foo" is not defined\n4,"b, c"\n',
         ...['a 5" disk', '<img alt="">', '"Foo" is not defined', 'b, c'],
       ],
+      'unquoted text that starts and ends with a quotation': [
+        'Id\tBody\tScore\n1\t"git pull" vs. "git fetch"\t1\n2\t"a, b"/"c"\t1',
+        ...['"git pull" vs. "git fetch"', '"a, b"/"c"'],
+      ],
       'quoted fields after a comma and a space': [
         '"Id", "Body", "Score"\n1, " a, ""b""\nc", 2\n2, d, 3\n3, "e" , 4',
         ...[' a, "b"\nc', 'd', 'e'],
@@ -69,6 +74,24 @@ describe("other tools' CSV", () => {
         'a',
       ],
       "R's bare NA among quoted text": ['"Id","Title"\n1,"a"\n2,NA\n3,"NA"', 'a', null, 'NA'],
+    });
+  });
+
+  describe('what tools add to a table', () => {
+    cases('title', {
+      "the row names of R's write.table, which have no heading": [
+        ['"Id"\t"Title"\t"Score"', '"1"\t7\t"a \\"b\\""\t', '"2"\t8\tNA\t1'].join('\n'),
+        ...['a "b"', null],
+      ],
+      'no row names into records that end with a separator': ['"Id","Title"\n"1","2",\n"3","a",', '2', 'a'],
+      'none where text comes first': ['"Title","Id","Score"\n"a",1,2,', 'a'],
+      "sqlcmd's rule, padding and count of rows": [
+        'Id |Score|Title \r\n---|-----|------\r\n  1| NULL|NULL  \r\n  2|    1|a b   \r\n\r\n(2 rows affected)\r\n',
+        ...[null, 'a b'],
+      ],
+    });
+    cases('closed_date', {
+      "MySQL's zero date as null": ['Id,ClosedDate\n1,0000-00-00 00:00:00\n2,0000-00-00', null, null],
     });
   });
 
@@ -122,6 +145,7 @@ describe("other tools' CSV", () => {
       'three decimals, shown by a zero': ['Id,Score\n1,7.000\n2,0.000\n3,-30.000', 7, 0, -30],
       'three decimals, shown by another column': ['Id,Score,ViewCount\n1,7.000,4321.000', 7],
       'a decimal comma': ['Id;Score\n1;7,000\n2;1.234,000', 7, 1234],
+      "a power from R's write.csv2": ['Id;Score\n1;1,5e+07', 15_000_000],
       'six decimals': ['Id,Score\n1,7.000000', 7],
       'thousands, shown by other digits': ['Id;Score\n1;7.000\n2;1.234', 7000, 1234],
       'thousands, shown by a small plain number': ['Id;Score\n1;7.000\n2;12', 7000, 12],
@@ -152,6 +176,25 @@ describe("other tools' CSV", () => {
         }
       });
     }
+  });
+
+  describe('a null word that only the last record shows', () => {
+    const textOf = (records) =>
+      `Id,Score,Title,Other\n1,1,NULL,\n${times(records, (id) => `${id},1,a,${'x'.repeat(1000)}`)}2,NULL,a,\n`;
+
+    for (const [form, pack] of Object.entries({ ...PACKINGS, 'UTF-16': (bytes) => utf16(String(bytes)) })) {
+      it(`is null in the first: ${form}`, async () => {
+        const lake = temp.lake();
+        const input = [write(temp.folder(), 'packed', pack(Buffer.from(textOf(1200)), 'a.csv'))];
+        await driveStage(soEtl, lake, { input });
+        assert.deepEqual(await rowsOf(lake, 'SELECT title FROM so_posts WHERE id = 1'), [{ title: null }]);
+      });
+    }
+
+    it('is null in the first, however long a packed file is', async () => {
+      const { rows } = await read(gzipSync(textOf(70_000), { level: 1 }));
+      assert.equal(rows[0].title, null);
+    });
   });
 
   describe('a damaged record', () => {
