@@ -1,13 +1,8 @@
 // SQL for the names of registered editors. An account keeps its user id when it is renamed, and its name can pass to another.
+import { RECENCY } from './table.js';
 
 /** Imported editors all have the id 0, and can be told apart only by name. */
 export const IS_ACCOUNT = 'user_id > 0';
-
-/**
- * Of an account's revisions, the one that is greatest in this order has its latest name. The dump's date comes first,
- * since a dump gives even old revisions the name of its own day. A null date would otherwise sort above all others.
- */
-const RECENCY = `(coalesce(as_of, '-infinity'), "timestamp", rev_id)`;
 
 /**
  * A query for each name of each account that has several: `user_id`, `name` and `latest_name`. These accounts are few,

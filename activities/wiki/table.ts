@@ -57,3 +57,9 @@ export const revisionsTable: MergedTable<RevisionColumns> = {
   },
   rowGroupRows: 65_536,
 };
+
+/**
+ * The revision that is greatest in this order has an account's latest name, or a page's latest title. The dump's date
+ * comes first, since a dump gives even old revisions the names of its own day. A null date would sort above all others.
+ */
+export const RECENCY = `(coalesce(as_of, '-infinity'), "timestamp", rev_id)`;

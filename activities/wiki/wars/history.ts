@@ -1,3 +1,4 @@
+import { RECENCY } from '../table.js';
 import { EDITOR, editsOf } from './editors.js';
 import type { Job } from './options.js';
 
@@ -11,7 +12,7 @@ export async function loadHistory({ sql, folder, rows, options }: Job): Promise<
   await sql.run(`
     CREATE TEMP TABLE pages AS
     SELECT page_id, arg_max(title, latest) AS title, min(created) AS created
-    FROM (SELECT page_id, title, namespace, min("timestamp") AS created, (max("timestamp"), max(rev_id)) AS latest
+    FROM (SELECT page_id, title, namespace, min("timestamp") AS created, max(${RECENCY}) AS latest
           FROM ${rows} GROUP BY page_id, title, namespace)
     GROUP BY page_id HAVING arg_max(namespace, latest) IN (${options.pageNamespace.join(', ')});
 

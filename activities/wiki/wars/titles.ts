@@ -1,5 +1,6 @@
 import type { Sql } from '../../lake/duckdb.js';
 import { isAmong, literal } from '../../lake/sql.js';
+import { RECENCY } from '../table.js';
 import type { Found, Listed, Options } from './options.js';
 import { read } from './sql.js';
 
@@ -15,7 +16,7 @@ export function spellingsOf(typed: string): string[] {
 export const quotedTitles = (listed: Listed[]): string =>
   [...new Set(listed.map(({ title, day }) => `"${title}"${day ? ` on ${day}` : ''}`))].join(', ');
 
-/** Each title's page, by any title that it has had. Of several, the page edited last under that title wins. */
+/** Each title's page, by any title that it has had. Of several, the page that had it last wins. */
 export async function findPages(
   sql: Sql,
   rows: string,
@@ -25,7 +26,7 @@ export async function findPages(
   const spellings = listed.flatMap(({ title }) => spellingsOf(title));
   const pages = await read<{ title: string; pageId: number }>(
     sql,
-    `SELECT title, arg_max(page_id, ("timestamp", rev_id)) AS page_id FROM ${rows}
+    `SELECT title, arg_max(page_id, ${RECENCY}) AS page_id FROM ${rows}
      WHERE namespace IN (${pageNamespace.join(', ')}) AND ${isAmong('title', spellings)} GROUP BY title`,
   );
   const ids = new Map(pages.map(({ title, pageId }) => [title, pageId]));
