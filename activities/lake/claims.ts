@@ -37,10 +37,13 @@ export function claimsOn({ key, evidence = {} }: MergedTable, rows: string): str
   // Exports drop the milliseconds of a time, and spreadsheets the seconds, which must not make a row look older.
   const activity = evidence.activity ? `date_trunc('minute', ${identifier(evidence.activity)})` : 'NULL';
   const views = evidence.views ? identifier(evidence.views) : 'NULL';
-  const own = `[(_input, as_of, ${activity}, ${views}, _columns)]::${PROVENANCE._rivals}`;
   return `(
-    SELECT ${identifiers(key)}, _row, unnest(claims, recursive := true), generate_subscripts(claims, 1) AS place
-    FROM (SELECT ${identifiers(key)}, _row, coalesce(_rivals, ${own}) AS claims FROM ${rows}))`;
+    SELECT ${identifiers(key)}, _row, _input AS input, as_of, ${activity}::TIMESTAMP AS activity, ${views}::BIGINT AS views,
+      _columns AS columns, 1 AS place
+    FROM ${rows} WHERE _rivals IS NULL
+    UNION ALL
+    SELECT ${identifiers(key)}, _row, unnest(_rivals, recursive := true), generate_subscripts(_rivals, 1)
+    FROM ${rows} WHERE _rivals IS NOT NULL)`;
 }
 
 /** SQL for the columns that a claim fills: those that it has, and that no claim before it in the `window` has. */

@@ -24,7 +24,7 @@ export async function newestRows(sql: Sql, table: MergedTable, contest: Contest)
   const [{ mixed }] = (await sql.all('SELECT count_if(is_mixed) AS mixed FROM verdicts')) as [
     { mixed: number },
   ];
-  const whole = wholeRows(table, contest.candidates);
+  const whole = wholeRows(table, contest);
   return mixed > 0 ? `(${whole} UNION ALL ${mixedRows(table, contest.candidates)})` : `(${whole})`;
 }
 
@@ -112,15 +112,18 @@ async function decideRows(sql: Sql, table: MergedTable): Promise<void> {
     WITH by_input AS (
       SELECT ${key}, input, min(rank) AS first_rank, ${['as_of', 'activity', 'views'].map(best).join(', ')},
         bit_or(columns) AS columns, bool_and(is_stripped) AS is_stripped,
-        min(_row) FILTER (won <> 0) AS first_donor, max(_row) FILTER (won <> 0) AS last_donor, max(_row) AS any_row
+        min(if(won <> 0, _row, NULL)) AS first_donor, max(if(won <> 0, _row, NULL)) AS last_donor, max(_row) AS any_row
       FROM ranked GROUP BY ${key}, input),
     by_key AS (
-      SELECT ${key}, list_sort(list({first_rank: first_rank, input: input, as_of: as_of, activity: activity, views: views, columns: columns})) AS claims,
+      SELECT ${key}, list_select(
+          list({input: input, as_of: as_of, activity: activity, views: views, columns: columns}),
+          list_grade_up(list(first_rank))) AS claims,
         coalesce(max(last_donor), max(any_row)) AS _row, coalesce(min(first_donor) < max(last_donor), false) AS is_mixed,
         bit_or(columns) AS filled
       FROM by_input GROUP BY ${key} HAVING filled <> 0 OR NOT bool_and(is_stripped))
-    SELECT ${key}, _row, is_mixed, filled, coalesce([claim FOR claim IN claims IF claim.columns <> 0][1], claims[1]) AS winner,
-      if(len(claims) > 1, [(claim.input, claim.as_of, claim.activity, claim.views, claim.columns) FOR claim IN claims]::${PROVENANCE._rivals}, NULL) AS rivals
+    SELECT ${key}, _row, is_mixed, filled,
+      if(claims[1].columns <> 0 OR filled = 0, claims[1], [claim FOR claim IN claims IF claim.columns <> 0][1]) AS winner,
+      if(len(claims) > 1, claims, NULL) AS rivals
     FROM by_key`);
 }
 
@@ -135,8 +138,9 @@ const FROM_VERDICT: Record<string, string> = {
 };
 
 /** The rows that met no rival, and those that won every column. */
-function wholeRows(table: MergedTable, candidates: string): string {
-  const values = valueColumns(table);
+function wholeRows(table: MergedTable, { candidates, retired, isPoolShrinking }: Contest): string {
+  // Only a claim that goes can leave a value in a row that no claim stands for.
+  const values = retired.length > 0 || isPoolShrinking ? valueColumns(table) : [];
   const columns = storedColumns(table).map((name) => {
     const own = `own.${identifier(name)}`;
     if (FROM_VERDICT[name]) return `if(filled IS NULL, ${own}, ${FROM_VERDICT[name]}) AS ${name}`;

@@ -7,7 +7,7 @@ import { identifier, identifiers, literal, scan } from './sql.js';
 
 /** So few rows are sorted at once, whatever their width. */
 const FEW_ROWS = 4096;
-const SAMPLE_ROWS = 2048;
+const SAMPLE_ROWS = 512;
 const SHARE_OF_MEMORY = 1 / 6;
 
 const oneLargeAtATime: LimitFunction = pLimit(1);
