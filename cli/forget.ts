@@ -60,16 +60,16 @@ async function confirm(): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was deleted.');
 }
 
-/** A load that goes on, or that wakes with the worker, would put the rows back. */
-function refuseBesideLoads(lake: Lake, workflow: string, dataPath: string): void {
-  const loads = (run: RunRecord): boolean =>
-    run.name === workflow ||
-    (run.name === 'pipeline' && workflow in ((run.input as { config?: object }).config ?? {}));
-  const run = listRuns(lake).find((each) => isOpen(each) && loads(each));
+/** A load or another forget that goes on, or that wakes with the worker, would put the rows back. */
+function refuseBesideOthers(lake: Lake, workflow: string, dataPath: string): void {
+  const isInTheWay = ({ name, input }: RunRecord): boolean =>
+    [workflow, 'forget'].includes(name) ||
+    (name === 'pipeline' && workflow in ((input as { config?: object }).config ?? {}));
+  const run = listRuns(lake).find((each) => isOpen(each) && isInTheWay(each));
   if (!run) return;
   throw new UserError(
-    `The run ${run.id} is open, and may load the same rows again.\n` +
-      `Nothing was deleted. Wait for it, or stop it: npx threadmill cancel ${run.id}${lakeFlag(dataPath)}`,
+    `The run ${run.id} is open, and may bring the same rows back.\n` +
+      `Nothing was deleted. Let it end by running its command again, or stop it: npx threadmill cancel ${run.id}${lakeFlag(dataPath)}`,
   );
 }
 
@@ -97,14 +97,15 @@ async function forget(command: Command, names: string[], flags: ForgetFlags): Pr
       ? printJson(forgetting)
       : print([...describe(forgetting), 'Nothing was deleted.'].join('\n'));
 
+  const request = { name: 'forget', input: { request: key } } as const;
+  const isResumed = isOpen(readRun(lake, workflowIdOf(lake, request)));
   if (outline) {
     describe(forgetting).forEach(say);
-    refuseBesideLoads(lake, outline.source, flags.dataPath);
+    if (!isResumed) refuseBesideOthers(lake, outline.source, flags.dataPath);
     if (!flags.yes) await confirm();
     await saveRequest(lake, { target, lost: forgetting.lost.map(({ name }) => name) });
   }
-  const request = { name: 'forget', input: { request: key } } as const;
-  if (!outline && !isOpen(readRun(lake, workflowIdOf(lake, request)))) await closeRequest(lake, key);
+  if (!outline && !isResumed) await closeRequest(lake, key);
   else if (!(await runToEnd(lake, flags, request))) return endInterrupted('threadmill');
   if (flags.json) printJson(forgetting);
   else

@@ -53,6 +53,11 @@ const files = (result: IngestResult, dataPath: string): string[] => [
   ...(result.inputs.length > DATES_SHOWN
     ? [`For the other dates: npx threadmill inputs${lakeFlag(dataPath)}`]
     : []),
+  ...(result.outranked > 0
+    ? [
+        `For ${plural(result.outranked, 'row')} an earlier input wins, since it shows later activity or more views. If it is wrong, forget it.`,
+      ]
+    : []),
   ...result.unreadable.map(
     (name) =>
       `${name} is gone or has changed, so the values that it had for the same rows could not come back`,

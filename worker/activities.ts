@@ -3,8 +3,9 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { collectionsOf } from '../activities/analysis/collection.js';
 import { PassingFault } from '../activities/io/errors.js';
 import type { Lake } from '../activities/lake/lake.js';
-import { closeRun, isOpen, openRun, readRun, type RunRecord } from '../activities/lake/runs.js';
+import { closeRun, isOpen, listRuns, openRun, readRun, type RunRecord } from '../activities/lake/runs.js';
 import { postsTable } from '../activities/so/table.js';
+import { fileSources } from '../activities/sources.js';
 import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
@@ -37,6 +38,12 @@ function assertMigrated(lake: Lake): void {
     OLD_FORMAT,
     id,
   );
+}
+
+/** A forget that wakes beside a load would take out what that has just brought. */
+function assertNotForgetting(lake: Lake): void {
+  const run = listRuns(lake).find((each) => each.name === 'forget' && isOpen(each));
+  if (run) throw new PassingFault(`The run ${run.id} must end first`, 1000);
 }
 
 async function takeStep(
@@ -90,6 +97,7 @@ export function createActivities(
     for (const step of STEPS) {
       activities[`${name}.${step}`] = ofRun(async (args, signal, carried) => {
         if (step === 'plan' && name !== 'migrate') assertMigrated(lake);
+        if (step === 'plan' && name in fileSources) assertNotForgetting(lake);
         const context: StepContext = {
           lake,
           runId: workflowId(),

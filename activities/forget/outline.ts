@@ -39,9 +39,9 @@ export interface Forgetting {
 
 export class NothingToForget extends UserError {}
 
-const isNamed = (lake: Lake, name: string, { file }: KnownInput): boolean =>
+const isNamed = (name: string, { file }: KnownInput): boolean =>
   [file.id, file.path, file.name, shownName(file)].includes(name) ||
-  (isUrl(name) && isDownloadOf(lake, file.path, name));
+  (isUrl(name) && isDownloadOf(file.path, name));
 
 const isIn = ({ collection }: Target, table: MergedTable, name: string): boolean =>
   !collection || (table.collection === collection.kind && name === collection.name);
@@ -62,7 +62,7 @@ function chosenInputs(lake: Lake, target: Target): KnownInput[] {
     lake,
     fileTables.map(({ table }) => table),
   ).filter(({ table, file }) => isIn(target, table, file.layout.collection));
-  const unknown = target.names.find((name) => !known.some((input) => isNamed(lake, name, input)));
+  const unknown = target.names.find((name) => !known.some((input) => isNamed(name, input)));
   if (unknown !== undefined) {
     const place = target.collection
       ? `The ${target.collection.kind} "${target.collection.name}"`
@@ -74,7 +74,7 @@ function chosenInputs(lake: Lake, target: Target): KnownInput[] {
   }
   return target.names.length === 0
     ? known
-    : known.filter((input) => target.names.some((name) => isNamed(lake, name, input)));
+    : known.filter((input) => target.names.some((name) => isNamed(name, input)));
 }
 
 function sourceOf({ collection }: Target, inputs: KnownInput[]): FileSourceName {

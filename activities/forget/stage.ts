@@ -1,13 +1,8 @@
 import { rmdir } from 'node:fs/promises';
 import type { Batch } from '../ingest/batches.js';
-import { knownInputs, removeInput } from '../ingest/known.js';
-import { isSizing } from '../ingest/sizing.js';
 import { UserError } from '../io/errors.js';
-import { isDownload, removeDownload } from '../lake/downloads.js';
-import { remove } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { loadPlan, savePlan } from '../lake/plans.js';
-import { receiptPath } from '../lake/receipts.js';
 import {
   finishRereading,
   listRereads,
@@ -27,17 +22,6 @@ interface ForgetPlan extends Rereading {
   request: string;
   collections: string[];
   inputs: number;
-}
-
-/** Removes what only these inputs needed: their downloads, and the sizes of their archives. */
-async function removeCopies(lake: Lake, { source, inputs }: Outline): Promise<void> {
-  const known = knownInputs(lake, fileSources[source].tables, true);
-  const ids = new Set(inputs.map(({ file }) => file.id));
-  const kept = new Set(known.flatMap(({ file }) => (ids.has(file.id) || isSizing(file) ? [] : file.path)));
-  const paths = new Set(inputs.flatMap(({ file }) => (kept.has(file.path) ? [] : file.path)));
-  for (const path of paths) if (isDownload(lake, path)) await removeDownload(lake, path);
-  for (const { table, file } of known)
-    if (isSizing(file) && paths.has(file.path)) await removeInput(lake, table, file.id);
 }
 
 async function removeAnswers(
@@ -62,10 +46,8 @@ export const forget: Stage<{ request: string }, { inputs: number }, Batch, null,
       );
     }
     const { source, collections, inputs } = outline;
+    // They go first too, so that none is left if the run ends between the receipts and the answers.
     await removeAnswers(lake, outline);
-    await removeCopies(lake, outline);
-    // From here on, `verify` must not take rows that these inputs lack for damage.
-    for (const { table, file } of inputs) await remove(receiptPath(lake, table, `${file.id}/loaded`));
     const rereading = await startRereading(lake, source, outline.plan);
     const plan: ForgetPlan = { ...rereading, request, collections, inputs: inputs.length };
     return { id: await savePlan(lake, plan), size: rereading.size };
@@ -78,7 +60,11 @@ export const forget: Stage<{ request: string }, { inputs: number }, Batch, null,
   async finish(context, id) {
     const { lake } = context;
     const plan = loadPlan<ForgetPlan>(lake, id);
-    await finishRereading(context, plan);
+    await finishRereading(context, plan).catch((error: Error) => {
+      if (error.name === UserError.name)
+        error.message += '\nThe inputs are not forgotten yet. Mend that, then forget them again.';
+      throw error;
+    });
     // An analysis may have run meanwhile.
     await removeAnswers(lake, plan);
     for (const collection of plan.collections) {

@@ -4,7 +4,6 @@ import type { FileStamp } from '../io/file.js';
 import type { Origin } from '../io/stream.js';
 import { isoTime, utcMs } from '../io/time.js';
 import { downloadDate, isDownload } from '../lake/downloads.js';
-import type { Lake } from '../lake/lake.js';
 
 const SOURCES = {
   flag: '--as-of',
@@ -34,14 +33,17 @@ export function dateInName({ path }: FileStamp, { member }: Origin): InputDate |
   return days.length > 0 ? { asOf: Math.max(...days), datedBy: 'name' } : undefined;
 }
 
-/** The date that a file itself gives. */
-export function dateOf(lake: Lake, file: FileStamp, origin: Origin): InputDate {
-  const named = dateInName(file, origin);
-  if (named) return named;
-  if (origin.member?.modifiedMs) return { asOf: origin.member.modifiedMs, datedBy: 'member' };
-  if (isDownload(lake, file.path)) return downloadDate(file.path);
-  return { asOf: Math.floor(file.modifiedMs), datedBy: 'modified' };
+/** When a file was last saved. A download's own modification time is made up. */
+export function savedAt(file: FileStamp, { member }: Origin): InputDate {
+  if (member?.modifiedMs) return { asOf: member.modifiedMs, datedBy: 'member' };
+  return isDownload(file.path)
+    ? downloadDate(file.path)
+    : { asOf: Math.floor(file.modifiedMs), datedBy: 'modified' };
 }
+
+/** The date that a file itself gives. */
+export const dateOf = (file: FileStamp, origin: Origin): InputDate =>
+  dateInName(file, origin) ?? savedAt(file, origin);
 
 /** Such as `2024-04-02, from its name`. */
 export const describeDate = ({ asOf, datedBy }: InputDate): string =>

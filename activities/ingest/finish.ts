@@ -1,14 +1,16 @@
 // The end of a load: what follows once every row is published, and the result.
 import { isoTime } from '../io/time.js';
 import { shareThread } from '../io/turns.js';
+import { isClaimedBy } from '../lake/claims.js';
 import { remove } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
-import { accountFor, partitionsOf, type Accounts } from '../lake/ledger.js';
+import { accountFor, ledgersOf, partitionsOf, type Accounts } from '../lake/ledger.js';
+import { scan } from '../lake/sql.js';
 import { stagingPath } from '../lake/staging.js';
-import { collectionOf } from '../lake/table.js';
+import { collectionOf, tableFile } from '../lake/table.js';
 import { describeDate } from './as-of.js';
 import { shownName, type PlannedFile } from './input.js';
-import { removeInput } from './known.js';
+import { removeInputs } from './known.js';
 import { markLoaded, totalsOf } from './loaded.js';
 import { dropMendedRejects } from './mended.js';
 import { askedFiles, type FilePlan } from './plan.js';
@@ -27,8 +29,29 @@ export interface LoadSummary extends Accounts {
   /** The first hundred inputs, each with its date and where that came from. */
   inputs: { name: string; asOf: string; dated: string }[];
   skipped: Skipped[];
+  /** The rows that an input with an earlier date has won, since it shows later activity or more views. */
+  outranked: number;
   /** The inputs that had to be read again and could not be. */
   unreadable: string[];
+}
+
+/** Counts the rows of these inputs that the latest date did not win. A wrong date, or a count corrected downwards, shows here. */
+async function countOutranked(lake: Lake, source: FileSource<never>, files: PlannedFile[]): Promise<number> {
+  const ids = files.map((file) => file.id);
+  let count = 0;
+  for (const table of tablesOf(source).filter(({ evidence }) => evidence?.activity)) {
+    const shared = [...(await ledgersOf(lake, table))].filter(
+      ([, ledger]) => Object.keys(ledger).length > 1 && ids.some((id) => ledger[id]),
+    );
+    if (shared.length === 0) continue;
+    const [found] = await lake.sql((sql) =>
+      sql.all<{ count: number }>(`
+        SELECT count(*) AS count FROM ${scan(shared.map(([partition]) => tableFile(lake, table, partition)))}
+        WHERE as_of < list_max([claim.as_of FOR claim IN _rivals IF claim.columns <> 0]) AND ${isClaimedBy(ids)}`),
+    );
+    count += found!.count;
+  }
+  return count;
 }
 
 export async function finishLoad(
@@ -56,9 +79,10 @@ export async function finishLoad(
   for (const collection of new Set([...collections, ...plan.redone]))
     await source.refresh?.(lake, collection);
 
+  await removeInputs(lake, tablesOf(source), plan.redo.retired);
+
   const accounts: Record<string, Accounts> = {};
   for (const table of tablesOf(source)) {
-    for (const id of plan.redo.retired) await removeInput(lake, table, id);
     const files = asked.filter((file) => formatOf(source, file).table === table);
     if (files.length === 0 && table !== source.table) continue;
     await dropMendedRejects(lake, table, files);
@@ -82,6 +106,7 @@ export async function finishLoad(
       dated: describeDate(file),
     })),
     skipped: plan.skipped,
+    outranked: await countOutranked(lake, source, asked),
     unreadable: plan.unreadable.slice(0, INPUTS_LISTED).map(({ name }) => name),
   };
 }

@@ -25,6 +25,8 @@ export interface PlannedFile extends FileStamp, InputDate {
   version: number;
   /** A hash of the file's two ends. Inputs that format 1 recorded have none. */
   ends?: string;
+  /** When it was last saved, by the archive or the server if it has one. Format 1 did not record this either. */
+  savedMs?: number;
   name: string;
   origin: Origin;
   layout: Layout;
@@ -36,6 +38,8 @@ export interface PlannedFile extends FileStamp, InputDate {
   address?: string;
   /** The address of any download, with a mark in place of a query, which may hold a secret. */
   shownAddress?: string;
+  /** In its record: the last run with it was refused. */
+  isRefused?: true;
 }
 
 export interface PlannedUnit {
@@ -59,8 +63,8 @@ export const readingOf = (table: string, file: PlannedFile): string =>
   );
 
 /** Of inputs with one date, a newer reader's wins, then the file that was saved later. */
-export const precedenceOf = ({ version, modifiedMs, reading }: PlannedFile): string =>
-  `${String(version).padStart(4, '0')}-${String(Math.floor(modifiedMs)).padStart(14, '0')}-${reading}`;
+export const precedenceOf = ({ version, modifiedMs, savedMs = modifiedMs, reading }: PlannedFile): string =>
+  `${String(version).padStart(4, '0')}-${String(Math.floor(savedMs)).padStart(14, '0')}-${reading}`;
 
 /** How users know an input: a download by its address, and not by the path of its copy. */
 export const shownName = ({ name, path, address, shownAddress }: PlannedFile): string =>

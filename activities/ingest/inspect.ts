@@ -6,7 +6,7 @@ import { codecs, hashOfEnds, packingOf, sliceOf, withFile, type FileStamp } from
 import type { FoundFile } from '../io/inputs.js';
 import { firstBytes, textOf, utf16Of, type Origin } from '../io/stream.js';
 import type { Lake } from '../lake/lake.js';
-import { dateOf } from './as-of.js';
+import { dateOf, savedAt } from './as-of.js';
 import { locate, packedBytes, readingOf, startOf, type PlannedFile } from './input.js';
 import { SIZING, stretchOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
@@ -53,7 +53,8 @@ async function planInput<Input>(
   const ends = hashOfEnds(file);
   const planned: PlannedFile = {
     ...stamp,
-    ...dateOf(lake, stamp, origin),
+    ...dateOf(stamp, origin),
+    savedMs: savedAt(stamp, origin).asOf,
     id: '',
     reading: '',
     version: 0,

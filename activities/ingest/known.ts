@@ -1,10 +1,11 @@
 // The inputs that a lake has receipts of.
 import { statSync } from 'node:fs';
-import { isDownload } from '../lake/downloads.js';
+import { stateOf } from '../io/file.js';
+import { isDownload, ownDownload, removeDownload } from '../lake/downloads.js';
 import { remove, soundJson } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptFolders, receiptPath } from '../lake/receipts.js';
-import { removeRejects } from '../lake/rejects.js';
+import { removeRejects, restoreRejects } from '../lake/rejects.js';
 import { stagingPath } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
 import { dateInName, dateOf, type InputDate } from './as-of.js';
@@ -21,15 +22,23 @@ export interface KnownInput {
 
 /** Format 1 recorded no date. It gave a download a made-up modification time, so the receipt's own stands in. */
 function fromFormat1(lake: Lake, table: MergedTable, file: PlannedFile): PlannedFile {
-  const date: InputDate = isDownload(lake, file.path)
+  const date: InputDate = isDownload(file.path)
     ? (dateInName(file, file.origin) ?? {
         asOf: Math.floor(
           statSync(receiptPath(lake, table, `${file.id}/input`), { throwIfNoEntry: false })?.mtimeMs ?? 0,
         ),
         datedBy: 'download',
       })
-    : dateOf(lake, file, file.origin);
+    : dateOf(file, file.origin);
   return { ...file, ...date, version: 1, reading: file.id };
+}
+
+/** A download moves with its lake. A copy of the lake may have changed its time, and then the original still serves. */
+function inThisLake(lake: Lake, file: PlannedFile): PlannedFile {
+  if (!isDownload(file.path)) return file;
+  const path = ownDownload(lake, file.path);
+  const own = { ...file, path, name: path + file.name.slice(file.path.length) };
+  return stateOf(own) === 'unchanged' ? own : file;
 }
 
 /** Every input with a record in these tables, and with `withSizing` the passes that sized solid archives too. */
@@ -39,14 +48,29 @@ export function knownInputs(lake: Lake, tables: MergedTable[], withSizing = fals
       const loaded = soundJson<Loaded>(receiptPath(lake, table, `${id}/loaded`));
       const file = soundJson<PlannedFile>(receiptPath(lake, table, `${id}/input`)) ?? loaded?.file;
       if (file?.id !== id || !file.layout || (isSizing(file) && !withSizing)) return [];
-      return { table, loaded, file: file.datedBy ? file : fromFormat1(lake, table, file) };
+      return { table, loaded, file: inThisLake(lake, file.datedBy ? file : fromFormat1(lake, table, file)) };
     }),
   );
 }
 
-/** Removes all that is left of an input once its rows are gone. Its receipts go last, since they lead to the rest. */
-export async function removeInput(lake: Lake, table: MergedTable, id: string): Promise<void> {
-  await removeRejects(lake, table, id);
-  await remove(stagingPath(lake, table, id));
-  await remove(lake.path('_receipts', table.name, id));
+/** Removes all that is left of inputs once their rows are gone. Their receipts go last, since they lead to the rest. */
+export async function removeInputs(lake: Lake, tables: MergedTable[], ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const known = knownInputs(lake, tables, true);
+  const isGoing = ({ file }: KnownInput): boolean => ids.includes(file.id);
+  const copyOf = ({ file: { path } }: KnownInput): string =>
+    isDownload(path) ? ownDownload(lake, path) : path;
+  const unused = new Set(known.filter(isGoing).map(copyOf));
+  for (const input of known) if (!isGoing(input) && !isSizing(input.file)) unused.delete(copyOf(input));
+  for (const path of unused) if (isDownload(path)) await removeDownload(lake, path);
+
+  const sizings = known.filter((input) => isSizing(input.file) && unused.has(copyOf(input)));
+  for (const { table, file } of known) await restoreRejects(lake, table, file.id, ids);
+  for (const table of tables) {
+    for (const id of [...sizings.map(({ file }) => file.id), ...ids]) {
+      await removeRejects(lake, table, id);
+      await remove(stagingPath(lake, table, id));
+      await remove(lake.path('_receipts', table.name, id));
+    }
+  }
 }

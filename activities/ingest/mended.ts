@@ -1,8 +1,7 @@
 import { stateOf } from '../io/file.js';
 import { isClaimedBy } from '../lake/claims.js';
 import type { Lake } from '../lake/lake.js';
-import { writeReceipt } from '../lake/receipts.js';
-import { rejectsOf, removeRejects } from '../lake/rejects.js';
+import { markMended, rejectsOf } from '../lake/rejects.js';
 import { scan } from '../lake/sql.js';
 import { filesOf, type MergedTable } from '../lake/table.js';
 import { shownName, type PlannedFile } from './input.js';
@@ -25,9 +24,6 @@ export async function dropMendedRejects(lake: Lake, table: MergedTable, files: P
         `SELECT coalesce(sum(if(${isClaimedBy([file.id])}, 1, -1)), 0) AS lead FROM ${scan(stored)} WHERE ${isClaimedBy([old.id])}`,
       ),
     );
-    if (shared!.lead < 0) continue;
-    // It tells `verify` that these rejects are not missing.
-    await writeReceipt(lake, table, `${old.id}/mended`, { by: file.id });
-    await removeRejects(lake, table, old.id);
+    if (shared!.lead >= 0) await markMended(lake, table, old.id, file.id);
   }
 }

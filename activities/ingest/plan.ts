@@ -97,7 +97,7 @@ export async function planLoad<Input extends { input: string[] }>(
     if ('reason' in file) skipped.push(file);
     else if (byReading.has(file.reading))
       skipped.push({ path: file.name, reason: `it is a copy of ${byReading.get(file.reading)!.name}` });
-    else byReading.set(file.reading, { ...file, options, ...addressesOf(lake, file.path) });
+    else byReading.set(file.reading, { ...file, options, ...addressesOf(file.path) });
   }
   if (byReading.size === 0) {
     const list = skipped.slice(0, 10).map(({ path, reason }) => `  ${path}: ${reason}\n`);

@@ -36,11 +36,13 @@ export type Reinspect = (file: PlannedFile) => Promise<(PlannedFile | Skipped)[]
 
 export class Replacer {
   private readonly known: Map<string, KnownInput>;
-  private readonly byStamp = new Map<string, KnownInput[]>();
+  private readonly bySize = new Map<number, KnownInput[]>();
   private readonly files = new Map<string, PlannedFile>();
   private readonly retired = new Set<string>();
   /** The retired inputs that no new reading replaces. */
   private readonly forgotten = new Set<string>();
+  /** Refused loads of the same files under another name. They go too, unless they have published rows. */
+  private readonly refused = new Set<string>();
   private readonly unreadable = new Map<string, Unreadable>();
 
   constructor(
@@ -51,12 +53,16 @@ export class Replacer {
     const known = knownInputs(lake, tablesOf(source));
     this.known = new Map(known.map((input) => [input.file.id, input]));
     for (const input of known)
-      this.byStamp.set(stampKey(input.file), [...this.stampedLike(input.file), input]);
+      this.bySize.set(input.file.size, [...(this.bySize.get(input.file.size) ?? []), input]);
   }
 
   /** Gives a file its date and its id, and retires the lake's other readings of it. */
   load(file: PlannedFile): PlannedFile {
-    const readings = this.stampedLike(file).filter((input) => this.isReadingOf(file, input));
+    const copies = this.copiesOf(file);
+    for (const { file: other, loaded } of copies)
+      if (other.isRefused && !loaded && other.layout.collection !== file.layout.collection)
+        this.refused.add(other.id);
+    const readings = copies.filter((input) => this.isReadingOf(file, input));
     const date = dateFor(file, readings);
     const same = readings.find(
       ({ file: { reading, asOf } }) => reading === file.reading && asOf === date.asOf,
@@ -77,7 +83,7 @@ export class Replacer {
   async reread(id: string): Promise<void> {
     const file = this.known.get(id)?.file;
     const current = file && stateOf(file) === 'unchanged' && (await this.withCurrentReader(file));
-    if (current === file && file) this.files.set(id, file);
+    if (current === file && file) this.files.set(id, { ...file, isRefused: undefined });
     else if (current) {
       this.load(current);
       this.retired.add(id);
@@ -93,24 +99,32 @@ export class Replacer {
     // A dry run may look at a lake of format 1, whose rows do not say what they displaced.
     for (const table of this.lake.state() === 'old' ? [] : tablesOf(this.source))
       ledgers.set(table, await ledgersOf(this.lake, table));
+    const all = [...ledgers.values()].flatMap((partitions) => [...partitions.values()]);
+    for (const id of this.refused) if (!all.some((ledger) => ledger[id])) this.retired.add(id);
     // Reading an input with a newer reader retires its old reading, which may have displaced others in its turn.
     for (let size = -1; size < (size = this.files.size + this.retired.size);) {
       for (const unreadable of this.unreadable.values()) unreadable.rows = 0;
       for (const [table, partitions] of ledgers) await this.addAffected(table, partitions);
     }
-    const all = [...ledgers.values()].flatMap((partitions) => [...partitions]);
-    const due = all.flatMap(([, ledger]) =>
-      Object.keys(ledger).filter((id) => ledger[id]!.isDue && this.files.has(id)),
-    );
-    const redone = all.flatMap(([partition, ledger]) =>
-      this.isRedone(ledger) ? collectionOf(partition) : [],
-    );
+    const redo: Redo = { retired: [...this.retired], due: [], seen: {} };
+    const redone: string[] = [];
+    for (const [table, partitions] of ledgers) {
+      for (const [partition, ledger] of [...partitions].filter(([, each]) => this.isRedone(each))) {
+        redo.due.push(
+          ...Object.keys(ledger).filter(
+            (id) => ledger[id]!.isDue && this.files.has(id) && !redo.due.includes(id),
+          ),
+        );
+        redo.seen[`${table.name}/${partition}`] = digest(ledger);
+        redone.push(collectionOf(partition));
+      }
+    }
     // After a kill, the partitions may be done and what is derived from them not.
     for (const id of this.retired)
       if (this.known.has(id)) redone.push(this.known.get(id)!.file.layout.collection);
     return {
       files: [...this.files.values()],
-      redo: { retired: [...this.retired], due: [...new Set(due)] },
+      redo,
       unreadable: [...this.unreadable.values()].filter(({ rows, isPooled }) => rows > 0 || isPooled),
       redone: [...new Set(redone)],
     };
@@ -140,32 +154,52 @@ export class Replacer {
       }
       const going = [...this.retired].filter((id) => ledger[id]).concat(isPoolGoing ? POOL : []);
       const query = displacedBy(table, [tableFile(this.lake, table, partition)], going);
-      for (const { input, rows } of await this.lake.sql((sql) => sql.all<Displaced>(query))) {
+      const displaced = await this.lake.sql((sql) => sql.all<Displaced>(query));
+      // The inputs that are next in line come first. Those below them are needed only in place of one that is gone.
+      let hasGap = false;
+      for (const { input, rows } of displaced.sort((a, b) => b.rows - a.rows)) {
+        if (rows === 0 && !hasGap) break;
         // Rows that come back from the pool need all of its inputs, and are counted for the first that is missing.
         const found = [];
         for (const id of input === POOL ? pooled : [input]) found.push(await need(id));
         const unreadable = found.find(Boolean);
         if (unreadable) unreadable.rows += rows;
+        hasGap ||= unreadable !== undefined;
       }
     }
   }
 
-  private stampedLike(file: PlannedFile): KnownInput[] {
-    return this.byStamp.get(stampKey(file)) ?? [];
-  }
-
-  /** True for the same bytes, loaded into the same place. With and without SNAP's links they are two inputs. */
-  private isReadingOf(file: PlannedFile, { table, file: other }: KnownInput): boolean {
-    const lacks = (each: PlannedFile): string => digest(formatOf(this.source, each).lacks?.(each.layout));
-    return (
-      other.reading === readingOf(table.name, { ...other, ends: file.ends }) &&
-      other.layout.collection === file.layout.collection &&
-      lacks(other) === lacks(file)
+  /** The known inputs with the same bytes. With --as-of, a file that has only been touched counts as the same too. */
+  private copiesOf(file: PlannedFile): KnownInput[] {
+    const isRedated = file.options?.asOf !== undefined;
+    return (this.bySize.get(file.size) ?? []).filter(
+      ({ table, file: other }) =>
+        (other.modifiedMs === file.modifiedMs || (isRedated && other.path === file.path)) &&
+        other.origin.slice?.start === file.origin.slice?.start &&
+        other.origin.member?.start === file.origin.member?.start &&
+        other.reading === readingOf(table.name, { ...other, ends: file.ends }),
     );
   }
 
+  /** True for a copy that was loaded into the same place. With and without SNAP's links, a file is two inputs. */
+  private isReadingOf(file: PlannedFile, { file: other }: KnownInput): boolean {
+    const lacks = (each: PlannedFile): string => digest(formatOf(this.source, each).lacks?.(each.layout));
+    return other.layout.collection === file.layout.collection && lacks(other) === lacks(file);
+  }
+
   private async withCurrentReader(file: PlannedFile): Promise<PlannedFile | undefined> {
-    if (file.version === formatOf(this.source, file).version) return file;
+    const { version, table } = formatOf(this.source, file);
+    if (file.version === version) return file;
+    const { collection } = file.layout;
+    const current = await this.inspected(file);
+    // A newer reader may find a name in the file, but reading it again must not move its rows.
+    if (current && current.layout.collection !== collection)
+      return this.inspected({ ...file, options: { ...file.options, [table.collection!]: collection } });
+    return current;
+  }
+
+  private async inspected(file: PlannedFile): Promise<PlannedFile | undefined> {
+    const { options, address, shownAddress } = file;
     const found = await this.reinspect(file).catch((error: Error) => {
       // From a thread, only the error's name is left.
       if (error.name !== UserError.name) throw error;
@@ -174,14 +208,9 @@ export class Replacer {
     const current = found
       .filter((each) => 'layout' in each)
       .find((each) => each.name === file.name && !isSizing(each));
-    return (
-      current && { ...current, options: file.options, address: file.address, shownAddress: file.shownAddress }
-    );
+    return current && { ...current, options, address, shownAddress };
   }
 }
-
-const stampKey = ({ size, modifiedMs, origin }: PlannedFile): string =>
-  `${size} ${modifiedMs} ${origin.slice?.start} ${origin.member?.start}`;
 
 /** A file keeps the date that it was loaded with, unless --as-of or a new name gives it another. */
 function dateFor(file: PlannedFile, readings: KnownInput[]): InputDate {

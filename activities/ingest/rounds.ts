@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
-import { InputChanged, PassingFault } from '../io/errors.js';
+import { InputChanged, PassingFault, UserError } from '../io/errors.js';
+import { remove } from '../lake/files.js';
 import { partitionsOf } from '../lake/ledger.js';
 import { isWorthPublishing, publish } from '../lake/publish.js';
+import { receiptPath, writeReceipt } from '../lake/receipts.js';
 import { bytesOf, stagedRows } from '../lake/staging.js';
 import type { MergedTable } from '../lake/table.js';
 import type { StepContext } from '../stage.js';
 import { isStream } from './input.js';
-import { activitiesOf, type FilePlan } from './plan.js';
+import { activitiesOf, askedFiles, type FilePlan } from './plan.js';
 import { Receipts, type FileReceipt } from './receipts.js';
 import { refuseReversedDates } from './reversed-dates.js';
 import { saveSizes, tablesOf } from './sizing.js';
@@ -29,7 +31,7 @@ export class Rounds {
 
   /** Publishes the activities from `from` up to `upTo`, unless that is less than `leastBytes` or than it would rewrite. */
   async publish(from: Stitched, upTo: number, leastBytes?: number): Promise<Stitched | undefined> {
-    const { lake, signal } = this.context;
+    const { lake } = this.context;
     const { confirmed, stitched } = await this.stitch(from, upTo);
     const byTable = new Map<MergedTable, Confirmed[]>(tablesOf(this.source).map((table) => [table, []]));
     for (const unit of confirmed) byTable.get(unit.table)!.push(unit);
@@ -42,14 +44,36 @@ export class Rounds {
     // A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile.
     const earlier = await this.receipts.ofActivities(activitiesOf(this.plan, 0, from.next));
     if (earlier.includes(undefined)) throw new InputChanged(lake.path(this.source.table.name));
-    if (this.plan.isHeld) await this.source.checkStaged?.(lake, this.stagedInputs(confirmed));
-    for (const [table, units] of byTable) {
-      await publish(lake, table, units, signal, {
-        redo: this.plan.redo,
-        check: (sql, meeting) => refuseReversedDates(lake, sql, table, meeting),
-      });
+    try {
+      if (this.plan.isHeld) await this.source.checkStaged?.(lake, this.stagedInputs(confirmed));
+      for (const [table, units] of byTable) await this.publishTable(table, units);
+    } catch (error) {
+      if (error instanceof UserError) await this.markRefused();
+      throw error;
     }
     return stitched;
+  }
+
+  private publishTable(table: MergedTable, units: Confirmed[]): Promise<void> {
+    const { lake, signal } = this.context;
+    const { redo } = this.plan;
+    return publish(lake, table, units, signal, {
+      redo,
+      check: (sql, meeting) => refuseReversedDates(lake, sql, table, meeting),
+      // From here on, `verify` must not take the rows that a retired input lacks for damage.
+      async beforeMerging() {
+        for (const id of redo.retired) await remove(receiptPath(lake, table, `${id}/loaded`));
+      },
+    });
+  }
+
+  /** The user is asked to give such a file another site or wiki, and that load then clears this one away. */
+  private async markRefused(): Promise<void> {
+    for (const file of askedFiles(this.plan))
+      await writeReceipt(this.context.lake, this.receipts.tableOf(file), `${file.id}/input`, {
+        ...file,
+        isRefused: true,
+      });
   }
 
   private stagedInputs(confirmed: Confirmed[]): StagedInput[] {

@@ -46,9 +46,12 @@ export function claimsOn({ key, evidence = {} }: MergedTable, rows: string): str
     FROM ${rows} WHERE _rivals IS NOT NULL)`;
 }
 
-/** SQL for the columns that a claim fills: those that it has, and that no claim before it in the `window` has. */
-export const columnsWon = (window: string): string =>
-  `(columns & ~coalesce(bit_or(columns) OVER (${window} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0))`;
+/** SQL for the columns that the claims before this one in the `window` have. */
+export const columnsBefore = (window: string, columns = 'columns'): string =>
+  `coalesce(bit_or(${columns}) OVER (${window} ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0)`;
+
+/** SQL for the columns that a claim fills: those that it has, and that no claim before it has. */
+export const columnsWon = (window: string): string => `(columns & ~${columnsBefore(window)})`;
 
 /** The same for the values that a row holds now. */
 export const COLUMNS_HELD = columnsWon('PARTITION BY _row ORDER BY place');

@@ -42,11 +42,17 @@ export function variantOf(url: string, urls: string[]): string | undefined {
   return hasTwin ? digest(url) : variant;
 }
 
-export const isDownload = (lake: Lake, path: string): boolean =>
-  path.startsWith(lake.path('_work', 'downloads'));
+const IN_DOWNLOADS = `${sep}${join('_work', 'downloads')}${sep}`;
 
-export const isDownloadOf = (lake: Lake, path: string, url: string): boolean =>
-  [signedVariant(url), digest(url)].some((variant) => path.startsWith(lake.path(folderOf({ url, variant }))));
+/** Receipts hold whole paths, so this is also true where the lake has since been moved or copied. */
+export const isDownload = (path: string): boolean => path.includes(IN_DOWNLOADS);
+
+/** Where this lake has the download that a receipt names. */
+export const ownDownload = (lake: Lake, path: string): string =>
+  join(lake.root, path.slice(path.lastIndexOf(IN_DOWNLOADS)));
+
+export const isDownloadOf = (path: string, url: string): boolean =>
+  [signedVariant(url), digest(url)].some((variant) => path.includes(join(folderOf({ url, variant }))));
 
 /** What is noted beside a download. */
 interface Source {
@@ -64,13 +70,13 @@ export function downloadDate(path: string): { asOf: number; datedBy: 'server' | 
     : { asOf: Math.floor(statSync(path).ctimeMs), datedBy: 'download' };
 }
 
-/** Removes a download, with the notes beside it and any other version of it. */
+/** Removes one version of a download, with the notes beside it. */
 export const removeDownload = (lake: Lake, path: string): Promise<void> =>
-  remove(lake.path(...relative(lake.root, path).split(sep).slice(0, 3)));
+  remove(lake.path(...relative(lake.root, ownDownload(lake, path)).split(sep).slice(0, 4)));
 
 /** Where a download came from. It has an `address` only where that gives the same file without its query. */
-export function addressesOf(lake: Lake, path: string): { address?: string; shownAddress?: string } {
-  if (!isDownload(lake, path)) return {};
+export function addressesOf(path: string): { address?: string; shownAddress?: string } {
+  if (!isDownload(path)) return {};
   return { address: readJson(join(dirname(path), '.address')), shownAddress: sourceOf(path)?.shownAddress };
 }
 

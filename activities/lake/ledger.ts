@@ -61,9 +61,11 @@ export interface Redo {
   retired: string[];
   /** The run's inputs that some partition has marked as due. */
   due: string[];
+  /** A digest of each such partition's ledger as the plan saw it, by `table/partition`. */
+  seen: Record<string, string>;
 }
 
-export const NO_REDO: Redo = { retired: [], due: [] };
+export const NO_REDO: Redo = { retired: [], due: [], seen: {} };
 
 /** True where a partition must take the rows of the run's inputs again, since it has lost some or is about to. */
 export const isRedone = (ledger: Ledger | undefined, { retired, due }: Redo): boolean =>

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
+import { digest } from '../io/digest.js';
+import { InputChanged } from '../io/errors.js';
 import { sum } from '../io/sum.js';
 import { INPUTS_OF_ROW, NO_RIVALS, numberedStored } from './claims.js';
 import type { Sql } from './duckdb.js';
@@ -38,6 +40,9 @@ export function mergePartition(
   return fenced(lake, `${table.name}/${partition}`, async (draftFolder) => {
     const before = (await readLedgers(sql, [path])).get(path) ?? {};
     if (!isRedone(before, redo) && !units.some((unit) => needs(before, unit, redo))) return;
+    // The plan chose the inputs to read again by the rows that were here then.
+    if (isRedone(before, redo) && redo.seen[`${table.name}/${partition}`] !== digest(before))
+      throw new InputChanged(lake.path(table.name));
     const { ledger, ...leaving } = nextLedger(before, units, redo);
     // Like a commit, this fails once another attempt has taken the folder away.
     if (Object.keys(ledger).length === 0) return rename(path, join(draftFolder, 'emptied'));
@@ -67,7 +72,7 @@ export function mergePartition(
     if (isRedone(before, redo)) {
       rows = await deduplicated();
       await creditAnew(sql, ledger, rows);
-      for (const input of await inputsWithLosses(sql, table)) if (input !== POOL) ledger[input]!.isDue = true;
+      for (const input of await inputsWithLosses(sql)) if (input !== POOL) ledger[input]!.isDue = true;
     } else {
       const inOrder = await tallyIfInOrder(sql, table, candidates);
       const tallies = inOrder ?? (await tally(sql, table, candidates));

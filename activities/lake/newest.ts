@@ -1,5 +1,5 @@
 // Which row wins in a dated table: each column takes its value from the best claim that has that column.
-import { claimsLeft, claimsOn, columnsWon, isClaimedBy, repeatedKeys } from './claims.js';
+import { claimsLeft, claimsOn, columnsBefore, columnsWon, isClaimedBy, repeatedKeys } from './claims.js';
 import type { Sql } from './duckdb.js';
 import { POOL, type Ledger } from './ledger.js';
 import { identifier, identifiers, isAmong, literal, textList } from './sql.js';
@@ -16,10 +16,13 @@ export interface Contest {
   isPoolShrinking: boolean;
 }
 
+const areClaimsGoing = ({ retired, isPoolShrinking }: Contest): boolean =>
+  retired.length > 0 || isPoolShrinking;
+
 /** SQL for one row a key. Only the narrow claims are sorted, never the rows themselves. */
 export async function newestRows(sql: Sql, table: MergedTable, contest: Contest): Promise<string> {
   await gatherClaims(sql, table, contest);
-  await rankClaims(sql, table, contest.ledger);
+  await rankClaims(sql, table, contest);
   await decideRows(sql, table);
   const [{ mixed }] = (await sql.all('SELECT count_if(is_mixed) AS mixed FROM verdicts')) as [
     { mixed: number },
@@ -28,11 +31,9 @@ export async function newestRows(sql: Sql, table: MergedTable, contest: Contest)
   return mixed > 0 ? `(${whole} UNION ALL ${mixedRows(table, contest.candidates)})` : `(${whole})`;
 }
 
-/** The inputs that have lost values in the last contest on this connection, since no staged row gave them again. */
-export async function inputsWithLosses(sql: Sql, { key }: MergedTable): Promise<string[]> {
-  const losers = await sql.all<{ input: string }>(`
-    SELECT DISTINCT input FROM (FROM claims WHERE has_lost)
-    ANTI JOIN (FROM claims WHERE _row >= 0) USING (${identifiers(key)}, input)`);
+/** The inputs that have lost values in the last contest on this connection, since no better claim gave them again. */
+export async function inputsWithLosses(sql: Sql): Promise<string[]> {
+  const losers = await sql.all<{ input: string }>('SELECT DISTINCT input FROM ranked WHERE missing <> 0');
   return losers.map(({ input }) => input);
 }
 
@@ -71,13 +72,12 @@ async function gatherClaims(sql: Sql, table: MergedTable, contest: Contest): Pro
     CREATE OR REPLACE TEMP TABLE contested AS SELECT ${narrow}, _row FROM ${candidates} SEMI JOIN (${keys}) USING (${key});
 
     CREATE OR REPLACE TEMP TABLE claims AS
-    SELECT ${key}, _row, input, as_of, activity, views, columns & ~lost AS columns, columns & lost <> 0 AS has_lost,
-      lost <> 0 AS is_stripped
-    FROM ${left}`);
+    SELECT ${key}, _row, input, as_of, activity, views, columns, lost FROM ${left}`);
 }
 
 /** Makes the temporary table `ranked`: each claim with its rank among those on its key, and the columns that it wins. */
-async function rankClaims(sql: Sql, table: MergedTable, ledger: Ledger): Promise<void> {
+async function rankClaims(sql: Sql, table: MergedTable, contest: Contest): Promise<void> {
+  const { ledger } = contest;
   const key = identifiers(table.key);
   const evidence = Object.keys(table.evidence!);
   // A row was at least as active as in any earlier input, so an export without that column is still seen to be newer.
@@ -94,10 +94,15 @@ async function rankClaims(sql: Sql, table: MergedTable, ledger: Ledger): Promise
     '_row DESC',
   ];
   const window = `PARTITION BY ${key} ORDER BY ${order.join(', ')}`;
+  // A stored claim cannot give the values that went with a retired one. That matters unless a better staged claim does.
+  const missing = areClaimsGoing(contest)
+    ? `columns & lost & ~${columnsBefore(window, 'if(_row >= 0, columns, 0)')}`
+    : '0';
   await sql.run(`
     CREATE OR REPLACE TEMP TABLE ranked AS
-    SELECT *, row_number() OVER (${window}) AS rank, ${columnsWon(window)} AS won
-    FROM (SELECT ${['*', ...known].join(', ')} FROM claims)`);
+    SELECT *, row_number() OVER (${window}) AS rank, ${columnsWon(window)} AS won FROM (
+      SELECT * REPLACE (columns & ~missing AS columns)
+      FROM (SELECT *, ${missing} AS missing FROM (SELECT ${['*', ...known].join(', ')} FROM claims)))`);
 }
 
 /**
@@ -111,7 +116,7 @@ async function decideRows(sql: Sql, table: MergedTable): Promise<void> {
     CREATE OR REPLACE TEMP TABLE verdicts AS
     WITH by_input AS (
       SELECT ${key}, input, min(rank) AS first_rank, ${['as_of', 'activity', 'views'].map(best).join(', ')},
-        bit_or(columns) AS columns, bool_and(is_stripped) AS is_stripped,
+        bit_or(columns) AS columns, bool_and(lost <> 0) AS is_stripped,
         min(if(won <> 0, _row, NULL)) AS first_donor, max(if(won <> 0, _row, NULL)) AS last_donor, max(_row) AS any_row
       FROM ranked GROUP BY ${key}, input),
     by_key AS (
@@ -138,9 +143,10 @@ const FROM_VERDICT: Record<string, string> = {
 };
 
 /** The rows that met no rival, and those that won every column. */
-function wholeRows(table: MergedTable, { candidates, retired, isPoolShrinking }: Contest): string {
+function wholeRows(table: MergedTable, contest: Contest): string {
+  const { candidates } = contest;
   // Only a claim that goes can leave a value in a row that no claim stands for.
-  const values = retired.length > 0 || isPoolShrinking ? valueColumns(table) : [];
+  const values = areClaimsGoing(contest) ? valueColumns(table) : [];
   const columns = storedColumns(table).map((name) => {
     const own = `own.${identifier(name)}`;
     if (FROM_VERDICT[name]) return `if(filled IS NULL, ${own}, ${FROM_VERDICT[name]}) AS ${name}`;

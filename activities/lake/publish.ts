@@ -59,6 +59,8 @@ export interface PublishOptions {
   redo?: Redo;
   /** For a dated table. It runs before any partition is written, and may refuse. */
   check?(sql: Sql, meeting: Meeting): Promise<void>;
+  /** It runs once nothing has been refused. */
+  beforeMerging?(): Promise<void>;
 }
 
 // The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
@@ -83,7 +85,7 @@ export function publish(
   table: MergedTable,
   units: ConfirmedUnit[],
   signal?: AbortSignal,
-  { redo = NO_REDO, check }: PublishOptions = {},
+  { redo = NO_REDO, check, beforeMerging }: PublishOptions = {},
 ): Promise<void> {
   return inTurn(() =>
     lake.sql(async (sql) => {
@@ -99,6 +101,7 @@ export function publish(
         await refuseClash(lake, sql, table, group, redo);
         await check?.(sql, meetingOf(lake, table, group, redo));
       }
+      await beforeMerging?.();
       for (const group of byCollection.values()) {
         for (const batch of batches(lake, table, group))
           await mergeBatch(lake, sql, table, batch, redo, signal);

@@ -29,6 +29,7 @@ interface Registered {
   path: string;
   layout?: unknown;
   datedBy?: string;
+  isRefused?: true;
 }
 
 /** Records what each input is, and drops what an earlier version of the same file left staged. */
@@ -43,6 +44,7 @@ export async function registerInputs(lake: Lake, table: MergedTable, inputs: Reg
     await shareThread(i);
     const known = recordOf(input.id);
     if (
+      known?.isRefused ||
       digest(known?.path, known?.layout, known?.datedBy) !== digest(input.path, input.layout, input.datedBy)
     )
       await writeReceipt(lake, table, `${input.id}/input`, input);

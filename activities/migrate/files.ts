@@ -5,7 +5,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { InputChanged } from '../io/errors.js';
 import { installedName, type Manifest } from '../lake/analyses.js';
 import type { Sql } from '../lake/duckdb.js';
-import { namesIn, soundJson, writeJson, writeParquet, type ParquetOptions } from '../lake/files.js';
+import { namesIn, remove, soundJson, writeJson, writeParquet, type ParquetOptions } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
 import { readLedgers } from '../lake/ledger.js';
 import { hasBrokenSeal, sealOf } from '../lake/seal.js';
@@ -57,6 +57,12 @@ const isOld = (sql: Sql, table: string, path: string): Promise<boolean> =>
     () => true,
   );
 
+const isReadable = (sql: Sql, path: string): Promise<boolean> =>
+  sql.all(`SELECT max(hash(COLUMNS(*))) FROM ${scan([path])}`).then(
+    () => true,
+    () => false,
+  );
+
 const stagedFiles = (lake: Lake, table: MergedTable): string[] =>
   namesIn(stagingPath(lake, table)).flatMap((folder) =>
     namesIn(stagingPath(lake, table, folder))
@@ -100,6 +106,8 @@ export async function rewrite(lake: Lake, sql: Sql, file: OldFile, origins: Orig
   // A new seal would hide the damage.
   const leaveDamaged = (): Promise<number> => writeJson(damageMarkOf(lake, path), {}).then(() => 0);
   if (!isStaged && (!(await sealOf(path)) || (await hasBrokenSeal(path)))) return leaveDamaged();
+  // Without its staged rows, a unit is read again.
+  if (isStaged && !(await isReadable(sql, path))) return remove(path).then(() => 0);
   if (file.table === articleDaysTable.name) return writeParquet(lake, sql, withReverts(lake, path), draft);
   const added = new Map(
     (await newColumns(sql, file.table, path)).map(([name, type]) => [name, `NULL::${type}`]),

@@ -65,14 +65,17 @@ export class Origins {
     const isPooled = ids.length > 1;
     const overlap =
       isPooled && ids.some((id) => this.rowsIn(table, partition, id, old[id]!.through) !== old[id]!.written);
-    const datesDiffer = new Set(ids.map((id) => this.inputs.get(id)?.file.asOf)).size > 1;
+    const datesDiffer = (some: string[]): boolean =>
+      new Set(some.map((id) => this.inputs.get(id)?.file.asOf)).size > 1;
     const gone = ids.filter(
       (id) => !this.inputs.has(id) || stateOf(this.inputs.get(id)!.file) !== 'unchanged',
     );
+    // What stays in the pool once the others are read again comes from the inputs that are gone.
+    const remaining = gone.length > 0 ? gone : ids;
     const ledger: Ledger = {};
     for (const id of ids) {
       const file = this.inputs.get(id)?.file;
-      const isDue = overlap || (datesDiffer && !gone.includes(id));
+      const isDue = overlap || datesDiffer(gone.includes(id) ? gone : ids);
       ledger[id] = {
         ...old[id]!,
         precedence: file && precedenceOf(file),
@@ -80,8 +83,6 @@ export class Origins {
         isDue: isDue || undefined,
       };
     }
-    // What stays in the pool once the others are read again comes from the inputs that are gone.
-    const remaining = gone.length > 0 ? gone : ids;
     const values = {
       as_of: this.dateOf(remaining),
       _input: literal(isPooled ? POOL : ids[0]!),
@@ -91,10 +92,10 @@ export class Origins {
     return { values, ledger };
   }
 
-  /** SQL for the latest of the inputs' dates. Without receipts it is null, and any dated input wins. */
+  /** SQL for the earliest of the inputs' dates, so that no newer input loses. Without receipts it is null. */
   private dateOf(ids: string[]): string {
     const dates = ids.flatMap((id) => this.inputs.get(id)?.file.asOf ?? []);
-    return `epoch_ms(${dates.length > 0 ? Math.max(...dates) : 'NULL'}::BIGINT)`;
+    return `epoch_ms(${dates.length > 0 ? Math.min(...dates) : 'NULL'}::BIGINT)`;
   }
 
   /** SQL for the mask of the columns that all of the inputs have, and of those in which the row has a value. */

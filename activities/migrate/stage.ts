@@ -114,18 +114,27 @@ async function dueInputs(lake: Lake, source: FileSourceName): Promise<Map<string
   return due;
 }
 
+/** The list is kept, since the ledgers stop showing an input as due a moment before its reading is complete. */
+async function collectionsToReread(lake: Lake): Promise<[FileSourceName, string, string[]][]> {
+  const path = migrationPath(lake, 'due.json');
+  const list = readJson<[FileSourceName, string, string[]][]>(path) ?? [];
+  if (list.length > 0) return list;
+  for (const source of SOURCES)
+    for (const [collection, ids] of await dueInputs(lake, source)) list.push([source, collection, [...ids]]);
+  await writeJson(path, list);
+  return list;
+}
+
 async function planRereading(lake: Lake): Promise<Plan | undefined> {
-  for (const source of SOURCES) {
-    for (const [collection, ids] of await dueInputs(lake, source)) {
-      const name = `${source} ${collection}`;
-      const planned = await unlessRefused(lake, name, async () => {
-        const outline = await outlineChange(lake, source, { reread: [...ids] });
-        const rereading = await startRereading(lake, source, outline);
-        const plan: MigratePlan = { ...rereading, name, total: totalActivities(outline) };
-        return { id: await savePlan(lake, plan), size: rereading.size };
-      });
-      if (planned) return { ...planned, step: `reading ${collection} again`, isPrelude: true };
-    }
+  for (const [source, collection, ids] of await collectionsToReread(lake)) {
+    const name = `${source} ${collection}`;
+    const planned = await unlessRefused(lake, name, async () => {
+      const outline = await outlineChange(lake, source, { reread: ids });
+      const rereading = await startRereading(lake, source, outline);
+      const plan: MigratePlan = { ...rereading, name, total: totalActivities(outline) };
+      return { id: await savePlan(lake, plan), size: rereading.size };
+    });
+    if (planned) return { ...planned, step: `reading ${collection} again`, isPrelude: true };
   }
   return undefined;
 }
@@ -138,7 +147,7 @@ async function notesOn(lake: Lake, source: FileSourceName): Promise<string[]> {
     const notes = [...ids].map(
       (id) =>
         `${names.get(id) ?? 'An input without receipts'} ${error ? 'was not read again' : 'is gone or has changed'}. ` +
-        `Where it overlaps other inputs of ${collection}, the wrong rows may have won. Loading it again mends that.`,
+        `Its rows are mixed with others of ${collection}, and may have the wrong values or dates. Loading it again mends that.`,
     );
     return error ? [...notes, error] : notes;
   });

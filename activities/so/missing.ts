@@ -6,14 +6,19 @@ import { INPUTS_OF_ROW } from '../lake/claims.js';
 import { fenced } from '../lake/fence.js';
 import { remove, writeParquet } from '../lake/files.js';
 import type { Lake } from '../lake/lake.js';
-import { rejectsOf } from '../lake/rejects.js';
+import { mendedRejectsOf, rejectsOf } from '../lake/rejects.js';
 import { literal, scan } from '../lake/sql.js';
 import { filesOf, ONLY_PARTITION, tableFile } from '../lake/table.js';
 import { missingPostsTable, postsTable } from './table.js';
 
+/** A file that lacks most of so many posts of one type, such as questions, is an extract of the other types. */
+const ENOUGH_OF_A_TYPE = 10;
+
 /** SQL for the rejects of the dumps: the id that each names, and whether it may stand for posts that it does not. */
 function rejectedIds(lake: Lake, dumps: KnownInput[]): string {
-  const files = dumps.flatMap(({ file }) => rejectsOf(lake, postsTable, file.id));
+  const files = dumps.flatMap(({ file }) =>
+    [rejectsOf, mendedRejectsOf].flatMap((of) => of(lake, postsTable, file.id)),
+  );
   const rejects =
     files.length > 0 ? scan(files) : `(SELECT '' AS input_id, '' AS reason, '' AS record LIMIT 0)`;
   return `
@@ -27,7 +32,7 @@ function lackedBy(lake: Lake, site: string, dumps: KnownInput[]): string {
   const dates = dumps.map(({ file }) => `(${literal(file.id)}, epoch_ms(${file.asOf}::BIGINT))`);
   return `
     WITH posts AS NOT MATERIALIZED (
-      SELECT id, ${INPUTS_OF_ROW} AS inputs, coalesce([claim.as_of FOR claim IN _rivals], [as_of]) AS dates
+      SELECT id, coalesce(post_type_id, 0) AS type, ${INPUTS_OF_ROW} AS inputs, coalesce([claim.as_of FOR claim IN _rivals], [as_of]) AS dates
       FROM ${scan(filesOf(lake, postsTable, site))}),
     rejects AS (${rejectedIds(lake, dumps)}),
     dumps AS (
@@ -35,11 +40,14 @@ function lackedBy(lake: Lake, site: string, dumps: KnownInput[]): string {
       FROM (VALUES ${dates.join(', ')}) AS known(dump, dated) JOIN (SELECT id, unnest(inputs) AS dump FROM posts) USING (dump)
       ANTI JOIN (FROM rejects WHERE hides_more) USING (dump) GROUP BY ALL),
     expected AS NOT MATERIALIZED (
-      SELECT id, dump, dated, dates, list_contains(inputs, dump) AS is_there FROM posts, dumps
+      SELECT id, type, dump, dated, dates, list_contains(inputs, dump) AS is_there FROM posts, dumps
       WHERE id BETWEEN first_id AND last_id AND list_min(dates) < dated),
-    whole AS (SELECT dump FROM expected GROUP BY dump HAVING 2 * count_if(is_there) >= count(*))
+    shares AS (SELECT dump, type, count_if(is_there) AS present, count(*) AS posts FROM expected GROUP BY ALL),
+    whole AS (
+      FROM shares QUALIFY 2 * sum(present) OVER (PARTITION BY dump) >= sum(posts) OVER (PARTITION BY dump)
+        AND (2 * present >= posts OR posts < ${ENOUGH_OF_A_TYPE}))
     SELECT ${literal(site)} AS site, id, min(dated) AS missing_since
-    FROM expected SEMI JOIN whole USING (dump) ANTI JOIN (SELECT dump, unnest(ids) AS id FROM rejects) USING (dump, id)
+    FROM expected SEMI JOIN whole USING (dump, type) ANTI JOIN (SELECT dump, unnest(ids) AS id FROM rejects) USING (dump, id)
     WHERE NOT is_there AND list_max(dates) < dated GROUP BY id ORDER BY id`;
 }
 

@@ -63,12 +63,14 @@ function sharing(
     );
   if (rows.length < 2) return Promise.resolve([]);
   const sameText = TEXTS[table.name]!.map((name) => `a.${name} = b.${name}`).join(' OR ');
-  // Where the dates differ, the merge refuses the rows with a message that says so.
+  // Where the table takes two dates for a clash, the merge refuses the rows with a message that says so.
+  const isRefused = table === postsTable ? 'true' : 'a.id = -1';
+  const sameDate = `${isRefused} OR abs(date_diff('hour', a.creation_date, b.creation_date)) <= 48`;
   return lake.sql((sql) =>
     sql.all(`
       WITH rows AS MATERIALIZED (SELECT DISTINCT * FROM (${rows.join(' UNION ALL ')}))
       SELECT DISTINCT [a.grp, b.grp] AS pair FROM rows AS a JOIN rows AS b USING (id)
-      WHERE a.grp < b.grp AND (a.creation_date IS NOT NULL AND b.creation_date IS NOT NULL OR ${sameText})`),
+      WHERE a.grp < b.grp AND if(a.creation_date IS NULL OR b.creation_date IS NULL, ${sameText}, ${sameDate})`),
   );
 }
 

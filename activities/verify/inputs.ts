@@ -10,6 +10,7 @@ import { stateOf } from '../io/file.js';
 import type { Joint } from '../io/records.js';
 import type { Lake } from '../lake/lake.js';
 import { receiptPath, receiptsIn } from '../lake/receipts.js';
+import { mendedRejectsOf } from '../lake/rejects.js';
 import type { MergedTable } from '../lake/table.js';
 import { damaged, type Claim, type Finding, type Outcome, type Reload } from './findings.js';
 import { filesFor, Published } from './published.js';
@@ -47,7 +48,7 @@ export class InputReceipts {
     const path = receiptPath(this.lake, this.table, stem);
     const own = <T>(record: T | null | undefined, isOwn: (record: T) => boolean): unknown =>
       record && (isOwn(record) ? record : null);
-    if (name === 'whole' || name === 'sizes' || name === 'mended') return readRecord(path, SHAPES[name]);
+    if (name === 'whole' || name === 'sizes') return readRecord(path, SHAPES[name]);
     if (name === 'input') return own(readRecord<PlannedFile>(path, SHAPES.input), ({ id }) => id === this.id);
     if (name === 'loaded')
       return own(readRecord<Loaded>(path, SHAPES.loaded), ({ file }) => file.id === this.id);
@@ -126,7 +127,7 @@ export class InputReceipts {
 
   /** True where a later version of the file has taken the place of its rejects. */
   isMended(): boolean {
-    return Boolean(this.read('mended'));
+    return mendedRejectsOf(this.lake, this.table, this.id).length > 0;
   }
 
   isUnfinished(): boolean {

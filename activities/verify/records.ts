@@ -36,7 +36,6 @@ export const SHAPES = {
   input,
   loaded: z.object({ file: input, units: count, totals }),
   whole: z.object({ units: count }),
-  mended: z.object({ by: z.string() }),
   sizes: z.array(z.object({ seam, offset: count })),
   unit: unit.safeExtend({
     edges: z.object({

@@ -101,11 +101,44 @@ describe("a lake's inputs and format, from the command line", () => {
     await killAt(forget(), lake, 'a partition is rewritten', () =>
       existsSync(join(lake, '_work/attempts/so/posts/unnamed/0002000000-0002499999')),
     );
+    assertFails(
+      await cli.threadmill('forget', a, '--yes', '--data-path', lake),
+      1,
+      /The run forget-\w+ is open/,
+    );
     const ended = await forget().ended;
     assert.equal(ended.status, 0, ended.stderr);
     assert.deepEqual(await cli.query(lake, 'SELECT score, count(*) AS posts FROM so_posts GROUP BY ALL'), [
       { score: 1, posts: 40 },
     ]);
     assert.deepEqual(jsonOf(await cli.workflow('verify', '--json', '--data-path', lake)).problems, []);
+  });
+
+  it('lets a load wait for a forget that was killed, and so keeps its rows @slow', async () => {
+    const lake = cli.path('undecided');
+    const posts = dump(Array.from({ length: 40 }, (_, i) => ({ Id: 1 + 500_000 * i })));
+    const load = [
+      'soEtl',
+      '--input',
+      saved(cli.path(), 'undecided.xml', posts, '2020-01-01'),
+      '--json',
+      '--data-path',
+      lake,
+    ];
+    jsonOf(await cli.workflow(...load));
+    const forget = cli.start('threadmill', ['forget', load[2], '--yes', '--data-path', lake]);
+    await killAt(
+      forget,
+      lake,
+      'a partition is gone',
+      () => !existsSync(join(lake, 'so/posts/unnamed/0000000000-0000499999.parquet')),
+    );
+    assert.equal(jsonOf(await cli.workflow(...load)).written, 40);
+    const { runs, tables } = jsonOf(await cli.threadmill('status', '--json', '--data-path', lake));
+    assert.deepEqual(
+      runs.map(({ state }) => state),
+      ['done', 'done'],
+    );
+    assert.equal(tables.find(({ table }) => table === 'so/posts').rows, 40);
   });
 });

@@ -92,7 +92,7 @@ describe('web addresses as inputs', () => {
     const copy = readdirSync(lake.path('_work/downloads'), { recursive: true }).find((path) =>
       path.endsWith('get.csv'),
     );
-    const { address, shownAddress } = addressesOf(lake, lake.path('_work/downloads', copy));
+    const { address, shownAddress } = addressesOf(lake.path('_work/downloads', copy));
     assert.deepEqual([address, shownAddress.replace(/.*\//, '')], [undefined, 'get.csv?…']);
   });
 

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
-import { existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { requestKey, saveRequest } from '../../../activities/forget/request.js';
 import { forget as forgetStage } from '../../../activities/forget/stage.js';
 import { listInputs } from '../../../activities/inventory.js';
+import { Lake } from '../../../activities/lake/lake.js';
 import { useOwnState } from '../../support/hn.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, snap, userError } from '../ingest/support.js';
@@ -61,6 +62,81 @@ describe('forgetting', () => {
     assert.equal((await forget(lake, url)).forgotten.length, 1);
     await forget(lake, `${url}?part=2`);
     assert.deepEqual(filesIn(lake), []);
+  });
+
+  describe('downloads', () => {
+    let server, url, served;
+    before(async () => {
+      server = createServer((_, response) =>
+        response
+          .setHeader('last-modified', new Date(served.day).toUTCString())
+          .end(dump([{ Id: 1, Score: served.score }])),
+      );
+      await once(server.listen(0, '127.0.0.1'), 'listening');
+      url = `http://127.0.0.1:${server.address().port}/posts-2020-01-01.xml`;
+    });
+    after(() => server.close());
+    async function loadVersion(score) {
+      served = { score, day: `2020-02-0${score}` };
+      await load(url);
+    }
+
+    it('are told apart by version, of which the latest wins under one dated name', async () => {
+      for (const score of [1, 2, 3, 4, 5]) {
+        await loadVersion(score);
+        assert.equal((await posts())[0].score, score);
+      }
+      const [{ _input: latest }] = await rows(
+        lake,
+        `SELECT _input FROM '${lake.path('so/posts/site/*.parquet')}'`,
+      );
+      await forget(
+        lake,
+        listInputs(lake).flatMap(({ id }) => (id === latest ? [] : id)),
+      );
+      assert.equal(filesIn(lake).filter((path) => path.endsWith('.xml')).length, 1);
+    });
+
+    it('are read again in a lake that has moved, and removed from a copy alone', async () => {
+      await loadVersion(1);
+      const newer = file('newer.xml', dump([{ Id: 1, Score: 9 }]), '2021-01-01');
+      await load(newer);
+      renameSync(lake.root, join(folder, 'moved'));
+      lake = Lake.open(join(folder, 'moved'));
+      assert.deepEqual([(await forget(lake, newer)).lost, (await posts())[0].score], [[], 1]);
+      const stored = filesIn(lake);
+      cpSync(lake.root, join(folder, 'copy'), { recursive: true });
+      const copy = Lake.open(join(folder, 'copy'));
+      await forget(copy, url);
+      assert.deepEqual([filesIn(copy), filesIn(lake)], [[], stored]);
+    });
+  });
+
+  it('reads only the inputs that are next in line', async () => {
+    const paths = [1, 2, 3].map((Score) =>
+      file(`${Score}.xml`, dump([{ Id: 1, Score }]), `202${Score}-01-01`),
+    );
+    await load(paths);
+    assert.deepEqual((await forget(lake, paths[2])).reread, [paths[1]]);
+    assert.deepEqual((await forget(lake, paths[1])).reread, [paths[0]]);
+    assert.equal((await posts())[0].score, 1);
+  });
+
+  it('keeps the input whole where the dates of the others turn out to be the wrong way round', async () => {
+    const at = (Score, day) =>
+      file(
+        `${Score}.xml`,
+        dump([
+          { Id: 1, ViewCount: Score },
+          { Id: 2, Score },
+        ]),
+        day,
+      );
+    const newest = at(3, '2023-01-01');
+    for (const path of [newest, at(2, '2021-01-01'), at(1, '2022-01-01')]) await load(path);
+    await assert.rejects(forget(lake, newest), userError('wrong way round', 'not forgotten yet'));
+    const { problems, notes } = await verify(lake);
+    assert.deepEqual([(await posts())[1].score, problems, notes], [3, [], []]);
   });
 
   it('says what cannot come back from an input that is gone, and that input brings it back later', async () => {

@@ -6,6 +6,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  truncateSync,
   writeFileSync,
 } from 'node:fs';
 import { listInputs } from '../../../activities/inventory.js';
@@ -18,7 +19,7 @@ import { useOwnState } from '../../support/hn.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, userError } from '../ingest/support.js';
 import { obey, run, verify } from '../verify/support.js';
-import { driveWithKills, forget } from './support.js';
+import { driveWithKills, forget, saved } from './support.js';
 
 const NEW_COLUMNS = {
   so_posts: ['as_of'],
@@ -175,7 +176,7 @@ describe('migrating a lake of format 1', () => {
     renameSync(input('new-Posts.xml'), input('elsewhere'));
     const { notes } = await driveStage(migrate, lake, {});
     assert.equal(notes.length, 1);
-    assert.match(notes[0], /new-Posts\.xml is gone or has changed\. Where it overlaps other inputs of dumps/);
+    assert.match(notes[0], /new-Posts\.xml is gone or has changed\. Its rows are mixed with others of dumps/);
     assert.deepEqual((await tablesOf(lake)).so_posts, before1.so_posts);
     const verdict = await verify(lake);
     assert.deepEqual(
@@ -229,6 +230,27 @@ describe('migrating a lake of format 1', () => {
     await obey(lake, rebuild);
     const { so_posts, so_users } = await tablesOf(lake);
     assert.deepEqual([so_posts, so_users], [migrated.tables.so_posts, migrated.tables.so_users]);
+  });
+
+  it('dates the rows of inputs that are gone by the earliest, so that no newer input loses, and names them', async () => {
+    const { lake, input } = copy('whole');
+    for (const name of ['page-1.csv', 'page-2.csv']) rmSync(input(name));
+    assert.equal((await driveStage(migrate, lake, {})).notes.length, 2);
+    const between = saved(input(''), 'between.csv', 'Id,Score\n1,99', '2022-01-01T12:00:00Z');
+    await run(lake, 'soEtl', { input: [between], site: 'exports' });
+    assert.deepEqual(
+      await rows(lake, `SELECT score, title FROM so_posts WHERE site = 'exports' AND id = 1`),
+      [{ score: 99, title: 'title 1' }],
+    );
+  });
+
+  it('drops a damaged staged file, whose unit is then read again', async () => {
+    const { lake, input } = copy('half');
+    const [folder] = readdirSync(lake.path('_work/staged/so/posts'));
+    truncateSync(lake.path('_work/staged/so/posts', folder, '0.rows'), 100);
+    await driveStage(migrate, lake, {});
+    await run(lake, 'soEtl', { input: [input('new-Posts.xml')], site: 'dumps' });
+    assert.deepEqual(await scoresOf(lake), [100]);
   });
 
   it('runs again on a lake that has lost its marker, and changes nothing', async () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { dateInName } from '../../../activities/ingest/as-of.js';
 import { fileStage } from '../../../activities/ingest/stage.js';
@@ -11,7 +11,7 @@ import { describeSamples, sample } from '../../support/samples.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, csv, snap, userError } from '../ingest/support.js';
 import { obey, run, verify } from '../verify/support.js';
-import { dump, saved } from './support.js';
+import { dump, forget, saved } from './support.js';
 
 const range = (count) => Array.from({ length: count }, (_, i) => i + 1);
 const column = async (lake, name, view = 'so_posts') =>
@@ -225,12 +225,35 @@ describe('loading again', () => {
       });
     }
 
+    it('corrects the date of a file that has been touched since', async () => {
+      const [a, b] = [1, 2].map((Score) =>
+        file(`${Score}.xml`, dump([{ Id: 1, Score }]), `202${Score}-01-01`),
+      );
+      await load([a, b]);
+      utimesSync(b, new Date(), new Date());
+      await load(b, { asOf: '2019-01-01' });
+      assert.deepEqual([await column(lake, 'score'), listInputs(lake).length], [[1], 2]);
+    });
+
+    it('plans again where another load has come between a new date and its rows', async () => {
+      const [a, b, c] = [1, 2, 3].map((Score) =>
+        file(`${Score}.xml`, dump([{ Id: 1, Score }]), `202${Score}-01-01`),
+      );
+      await load([a, c]);
+      const redate = (around?) =>
+        run(lake, 'soEtl', { input: [c], site: 'site', asOf: '2019-01-01' }, { around });
+      const loadBetween = async (name, call) => (name === 'finish' && (await load(b)), call());
+      await assert.rejects(redate(loadBetween), { name: 'InputChanged' });
+      await redate();
+      assert.deepEqual(await column(lake, 'score'), [2]);
+    });
+
     it('does not stop for a few rows that went back', async () => {
       const posts = (views, Score) =>
         dump([...views.map((ViewCount, i) => ({ Id: i + 1, ViewCount })), { Id: 9, Score }]);
       await load(file('a.xml', posts([5, 5, 5], 1), '2020-01-01'));
-      await load(file('b.xml', posts([4, 6, 6], 2), '2021-01-01'));
-      assert.equal((await column(lake, 'score')).at(-1), 2);
+      const { outranked } = await load(file('b.xml', posts([4, 6, 6], 2), '2021-01-01'));
+      assert.deepEqual([outranked, await column(lake, 'score')], [1, [1, 1, 1, 2]]);
     });
 
     it('brings back the rows that a file had replaced when it gets an earlier date', async () => {
@@ -302,6 +325,29 @@ describe('loading again', () => {
         [4],
       ));
 
+    it('do not include the questions that an extract of answers lacks', async () => {
+      const all = range(36).map((Id) => ({ Id, PostTypeId: Id % 3 === 2 ? 1 : 2 }));
+      await load(file('old.xml', dump(all), '2020-01-01'));
+      await load(
+        file('new.xml', dump(all.filter(({ Id, PostTypeId }) => PostTypeId === 2 && Id !== 9)), '2021-01-01'),
+      );
+      assert.deepEqual(await column(lake, 'id', 'so_missing_posts'), [9]);
+    });
+
+    it('do not include a damaged one after a later version has mended others, or is forgotten', async () => {
+      const damaged = (...ids) => dump(range(10).map((Id) => ({ Id, Score: ids.includes(Id) ? 'x' : 1 })));
+      await missingAfter('new.xml', damaged(3, 4));
+      await load(file('new.xml', damaged(4).replace('<posts>', '<posts> '), '2021-01-02'));
+      const found = async () => [
+        await column(lake, 'id', 'so_missing_posts'),
+        (await column(lake, 'reason', 'rejects')).length,
+        (await verify(lake)).problems,
+      ];
+      assert.deepEqual(await found(), [[], 1, []]);
+      await forget(lake, listInputs(lake).at(-1).id);
+      assert.deepEqual(await found(), [[], 2, []]);
+    });
+
     it('are none where the newer dump is cut', async () =>
       assert.deepEqual(
         await missingAfter('new.xml', posts([10, 1, 2, 3, 4, 5, 6]).replace('</posts>', '')),
@@ -351,6 +397,22 @@ describe('loading again', () => {
         assert.equal((await load(b, { site: 'unnamed' })).read, 1);
       });
     }
+
+    it('asks for it where users share only their ids, and clears the refused load away once it is given', async () => {
+      const users = (year) =>
+        csv('Id,DisplayName,Reputation,CreationDate', [1, `User of ${year}`, 1, `${year}-01-01`]);
+      const [a, b] = [inFolder('a', users(2010)), inFolder('b', users(2016))];
+      await loadUnnamed(a);
+      await assert.rejects(loadUnnamed(b), userError(b, '--site NAME'));
+      await load(b);
+      assert.deepEqual(
+        listInputs(lake).map(({ collection, rows }) => [collection, rows]),
+        [
+          ['site', 1],
+          ['unnamed', 1],
+        ],
+      );
+    });
 
     it('joins a folder that shares a post, and further files from a folder that it knows', async () => {
       await loadUnnamed(inFolder('a', csv('Id,CreationDate,Title', [1, '2020-01-01', 'Tea'])));
