@@ -3,7 +3,6 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode } from '../io/errors.js';
-import { stateOf } from '../io/file.js';
 import { AnalysisFolder, installedName, type Manifest } from '../lake/analyses.js';
 import { identify } from '../lake/contents.js';
 import { namesIn } from '../lake/files.js';
