@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
-import type { Loaded } from '../ingest/loaded.js';
+import { knownInputs } from '../ingest/known.js';
 import type { Lake } from '../lake/lake.js';
-import { readReceipt, receiptFolders } from '../lake/receipts.js';
 import { postsTable, usersTable } from './table.js';
 
 /** The Data Explorer ends every result here, and its CSV has no sign of that. */
@@ -16,10 +15,12 @@ const EXPORTS = [
 /** A note for each loaded export of the site that looks cut. Files are named without folders, as reports are shared. */
 export function cutExportNotes(lake: Lake, site: string): string[] {
   const notes = EXPORTS.flatMap(({ format, table, lacking }) =>
-    receiptFolders(lake, table)
-      .flatMap((id) => readReceipt<Loaded>(lake, table, `${id}/loaded`) ?? [])
-      .filter(({ file: { layout } }) => layout.collection === site && layout.format === format)
-      .filter(({ totals }) => totals.rows + totals.rejected === EXPLORER_LIMIT)
+    knownInputs(lake, [table])
+      .filter(
+        ({ file: { layout } }) =>
+          layout.collection === site && layout.format === format && !('isExport' in layout),
+      )
+      .filter(({ loaded }) => loaded && loaded.totals.rows + loaded.totals.rejected === EXPLORER_LIMIT)
       .map(
         ({ file }) =>
           `${basename(file.name)} has exactly 50,000 records, the most that the Data Explorer returns, so it was ` +
