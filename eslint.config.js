@@ -8,7 +8,7 @@ const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
 const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify', 'report', 'forget', 'migrate'];
 const SHARED_STAGES = ['ingest', 'analysis', 'text'];
 const SOURCES = readdirSync(new URL('activities', import.meta.url)).filter(
-  (name) => !name.includes('.') && ![...ABOVE_SOURCES, ...SHARED_STAGES, 'lake', 'io'].includes(name),
+  (name) => !name.includes('.') && ![...ABOVE_SOURCES, ...SHARED_STAGES].includes(name),
 );
 
 const folders = (names) => ({
@@ -19,7 +19,7 @@ const noTemporal = {
   regex: '^@temporalio/',
   message: 'Activities are plain functions; worker/ adapts them.',
 };
-const noDuckDb = { regex: '^@duckdb/', message: 'Only activities/lake opens DuckDB.' };
+const noDuckDb = { regex: '^@duckdb/', message: 'Only lib/lake/db opens DuckDB.' };
 
 const imports = (files, ...patterns) => ({
   files: [files],
@@ -62,23 +62,21 @@ export default defineConfig(
   ...SHARED_STAGES.map((shared) =>
     imports(`activities/${shared}/**`, folders([...ABOVE_SOURCES, ...SOURCES]), noTemporal, noDuckDb),
   ),
-  imports('activities/lake/**', folders([...ABOVE_SOURCES, ...SOURCES, ...SHARED_STAGES]), noTemporal),
-  imports(
-    'activities/io/**',
-    folders([...ABOVE_SOURCES, ...SOURCES, ...SHARED_STAGES, 'lake']),
-    noTemporal,
-    noDuckDb,
+  imports('lib/**', folders([...ABOVE_ACTIVITIES, 'activities']), noTemporal, noDuckDb),
+  imports('lib/lake/db/**', folders([...ABOVE_ACTIVITIES, 'activities']), noTemporal),
+  ...['formats', 'net', 'util'].map((name) =>
+    imports(`lib/${name}/**`, folders([...ABOVE_ACTIVITIES, 'activities', 'lake']), noTemporal, noDuckDb),
   ),
-  imports('data/synthetic/**', folders(['cli', 'worker', 'workflows', 'activities', 'bench'])),
+  imports('data/synthetic/**', folders(['cli', 'worker', 'workflows', 'activities', 'lib', 'bench'])),
 
   // Workflow code is replayed from history, so it may depend on nothing but that history.
   imports(
     'workflows/**',
     folders(['cli', 'worker', 'bench', 'synthetic']),
     {
-      ...folders(['activities']),
+      ...folders(['activities', 'lib']),
       allowTypeImports: true,
-      message: 'Workflows import only types from activities.',
+      message: 'Workflows import only types from activities and lib.',
     },
     {
       regex: '^(?!\\.|zod$|pretty-(bytes|ms)$|@temporalio/workflow$)',

@@ -1,10 +1,10 @@
 // What a lake was made from.
+import type { Lake } from '../lib/lake/lake.js';
+import { isoTime } from '../lib/util/time.js';
 import { fetchesOf } from './hn/inventory.js';
+import { describeDate } from './ingest/as-of.js';
 import { shownName } from './ingest/input.js';
 import { knownInputs, type KnownInput } from './ingest/known.js';
-import { describeDate } from './ingest/as-of.js';
-import { isoTime } from './io/time.js';
-import type { Lake } from './lake/lake.js';
 import { fileTables } from './sources.js';
 
 export interface ListedInput {

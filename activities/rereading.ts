@@ -1,8 +1,8 @@
 // `forget` and `migrate` read inputs again with the steps of the workflow that loaded them.
+import type { Lake } from '../lib/lake/lake.js';
 import type { Batch } from './ingest/batches.js';
 import type { Change, FilePlan } from './ingest/plan.js';
 import type { FileStage } from './ingest/stage.js';
-import type { Lake } from './lake/lake.js';
 import { fileSources, type FileSourceName } from './sources.js';
 import { NO_WORK, type StepContext, type ThreadContext, type UnitDone, type UnitPage } from './stage.js';
 

@@ -1,5 +1,5 @@
-import type { Lake } from './lake/lake.js';
-import type { Accounts } from './lake/ledger.js';
+import type { Lake } from '../lib/lake/lake.js';
+import type { Accounts } from '../lib/lake/write/ledger.js';
 import type { Preview } from './preview.js';
 
 /** Work done, for progress and for the result. */

@@ -1,6 +1,6 @@
+import type { Catalog } from '../lib/lake/db/query.js';
+import { rejectsTable } from '../lib/lake/write/rejects.js';
 import { itemsTable, usersTable } from './hn/table.js';
-import type { Catalog } from './lake/query.js';
-import { rejectsTable } from './lake/rejects.js';
 import { countriesTable } from './report/table.js';
 import { IS_VALID_POST, missingPostsTable } from './so/table.js';
 import { fileTables } from './sources.js';

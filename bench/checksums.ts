@@ -1,8 +1,8 @@
 import { deepStrictEqual, ok } from 'node:assert/strict';
 import { join } from 'node:path';
-import { Lake } from '../activities/lake/lake.js';
-import { escapeGlob, literal, scanGlobs, textList } from '../activities/lake/sql.js';
-import { PROVENANCE } from '../activities/lake/table.js';
+import { escapeGlob, literal, scanGlobs, textList } from '../lib/lake/db/sql.js';
+import { Lake } from '../lib/lake/lake.js';
+import { PROVENANCE } from '../lib/lake/table.js';
 import { FOLDER } from './setup.js';
 
 export interface Table {

@@ -2,14 +2,14 @@ import { execFileSync, type ChildProcess } from 'node:child_process';
 import { availableParallelism } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { Lake } from '../activities/lake/lake.js';
-import { connectTo } from '../cli/session.js';
-import { temporalBinary } from '../worker/binary.js';
-import { EmbeddedServer } from '../worker/server.js';
+import { connectTo } from '../cli/run/session.js';
+import { Lake } from '../lib/lake/lake.js';
+import { temporalBinary } from '../worker/server/binary.js';
+import { EmbeddedServer } from '../worker/server/server.js';
 import { expecting, LAKE, startUp, workflow } from './commands.js';
+import { largeSnap } from './large.js';
 import type { Measured } from './measure.js';
 import { clear, round, type Benchmark, type Row } from './setup.js';
-import { largeSnap } from './large.js';
 import { snapFolder } from './synthetic.js';
 
 async function withServer<T>(use: (address: string) => Promise<T>): Promise<T> {

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createWriteStream, existsSync, mkdirSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { readJson, writeJson } from '../activities/lake/files.js';
+import { readJson, writeJson } from '../lib/lake/files.js';
 import { expecting, workflowOn } from './commands.js';
 import { clear, FOLDER } from './setup.js';
 

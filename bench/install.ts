@@ -4,8 +4,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import which from 'which';
-import { digest } from '../activities/io/digest.js';
-import { condaForgeArguments } from '../worker/binary.js';
+import { digest } from '../lib/util/basics.js';
+import { condaForgeArguments } from '../worker/server/binary.js';
 import { clear, ROOT } from './setup.js';
 
 const PYTHON_PACKAGES = [

@@ -1,23 +1,23 @@
 import { Command, CommanderError } from 'commander';
-import { errorCode, errorMessage, isForbidden, UserError } from '../activities/io/errors.js';
-import { VERSION } from '../activities/io/package.js';
-import { say } from './terminal.js';
+import { errorCode, errorMessage, isForbidden, UserError } from '../lib/util/errors.js';
+import { VERSION } from '../lib/util/package.js';
+import { say } from './render/terminal.js';
 
 const EXIT = { done: 0, failed: 1, usage: 2 };
 
 /** Only the command that is called is loaded. */
 const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
-  'start-workflow': async () => (await import('./start.js')).addWorkflows,
-  query: async () => (await import('./query.js')).addQuery,
-  status: async () => (await import('./status.js')).addStatus,
-  inputs: async () => (await import('./inputs.js')).addInputs,
-  forget: async () => (await import('./forget.js')).addForget,
-  export: async () => (await import('./export.js')).addExport,
-  serve: async () => (await import('./serve.js')).addServe,
-  cancel: async () => (await import('./cancel.js')).addCancel,
-  schedule: async () => (await import('./schedule.js')).addSchedule,
-  'set-aside': async () => (await import('./set-aside.js')).addSetAside,
-  worker: async () => (await import('./worker.js')).addWorker,
+  'start-workflow': async () => (await import('./commands/start.js')).addWorkflows,
+  query: async () => (await import('./commands/query.js')).addQuery,
+  status: async () => (await import('./commands/status.js')).addStatus,
+  inputs: async () => (await import('./commands/inputs.js')).addInputs,
+  forget: async () => (await import('./commands/forget.js')).addForget,
+  export: async () => (await import('./commands/export.js')).addExport,
+  serve: async () => (await import('./commands/serve.js')).addServe,
+  cancel: async () => (await import('./commands/cancel.js')).addCancel,
+  schedule: async () => (await import('./commands/schedule.js')).addSchedule,
+  'set-aside': async () => (await import('./commands/set-aside.js')).addSetAside,
+  worker: async () => (await import('./commands/worker.js')).addWorker,
 };
 
 /** `start-workflow` is `threadmill start-workflow` under a name of its own. */
@@ -26,7 +26,7 @@ export async function programFor(bin: 'threadmill' | 'start-workflow', called = 
     .version(VERSION)
     .exitOverride()
     .showHelpAfterError('Add --help to see what it takes.');
-  if (bin === 'start-workflow') return (await import('./start.js')).addWorkflows(program);
+  if (bin === 'start-workflow') return (await import('./commands/start.js')).addWorkflows(program);
   program.description('Turn Hacker News, Stack Exchange and Wikipedia history into a Parquet lake');
   const wanted = Object.hasOwn(COMMANDS, called) ? [called] : Object.keys(COMMANDS);
   const adders = await Promise.all(wanted.map((name) => COMMANDS[name]!()));
@@ -56,7 +56,7 @@ export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> 
     words.every(
       (word, i) => /^--(json|dry-run|data-path(=.*)?)$/.test(word) || words[i - 1] === '--data-path',
     );
-  if (isList) (await import('./start.js')).listWorkflows(words.includes('--json'));
+  if (isList) (await import('./commands/start.js')).listWorkflows(words.includes('--json'));
   else
     await (
       await programFor(bin, words[0])

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { format, resolveConfig } from 'prettier';
 import { programFor } from '../dist/cli/main.js';
-import { withCluster, withLake } from '../dist/cli/options.js';
+import { withCluster, withLake } from '../dist/cli/flags/options.js';
 
 const PAGE = join(import.meta.dirname, '../docs/commands.md');
 

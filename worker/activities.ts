@@ -1,18 +1,18 @@
 import { hostname } from 'node:os';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { collectionsOf } from '../activities/analysis/collection.js';
-import { PassingFault } from '../activities/io/errors.js';
-import type { Lake } from '../activities/lake/lake.js';
-import { closeRun, isOpen, listRuns, openRun, readRun, type RunRecord } from '../activities/lake/runs.js';
 import { postsTable } from '../activities/so/table.js';
 import { fileSources } from '../activities/sources.js';
 import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
 import { revisionsTable } from '../activities/wiki/table.js';
+import type { Lake } from '../lib/lake/lake.js';
+import { closeRun, isOpen, listRuns, openRun, readRun, type RunRecord } from '../lib/lake/runs/runs.js';
+import { RetryableError } from '../lib/util/errors.js';
 import { OLD_FORMAT, type PlanReport, type UnitReport } from '../workflows/protocol.js';
+import { workflowIdOf } from './client/requests.js';
 import { activity, reporter, type Activity, type Body } from './heartbeats.js';
 import type { RunInThread } from './pool.js';
-import { workflowIdOf } from './requests.js';
 
 const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
@@ -23,7 +23,7 @@ function assertRunsLake(lake: Lake, isClosing: boolean): void {
   const names = workflowId().split('/');
   const runs = names.map((_, i) => readRun(lake, names.slice(0, i + 1).join('/')));
   if (runs.some((run) => run && (isClosing || isOpen(run) || run.state === 'stopping'))) return;
-  throw new PassingFault(
+  throw new RetryableError(
     `The worker on ${hostname()} refuses the work: its folder ${lake.root} is not this run's lake`,
     1000,
   );
@@ -43,7 +43,7 @@ function assertMigrated(lake: Lake): void {
 /** A forget that wakes beside a load would take out what that has just brought. */
 function assertNotForgetting(lake: Lake): void {
   const run = listRuns(lake).find((each) => each.name === 'forget' && isOpen(each));
-  if (run) throw new PassingFault(`The run ${run.id} must end first`, 1000);
+  if (run) throw new RetryableError(`The run ${run.id} must end first`, 1000);
 }
 
 async function takeStep(

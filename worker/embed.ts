@@ -1,5 +1,5 @@
 // The package's entry, for an application that has its own connection, runtime and signal handlers.
-import { Lake } from '../activities/lake/lake.js';
+import { Lake } from '../lib/lake/lake.js';
 import { createWorkers, type LakeWorker, type TemporalOptions, type WorkersSetUp } from './workers.js';
 
 export type { LakeWorker };

@@ -1,5 +1,5 @@
 import { ApplicationFailure } from '@temporalio/common';
-import { errorCode, errorMessage, isForbidden, type PassingFault } from '../activities/io/errors.js';
+import { errorCode, errorMessage, isForbidden, type RetryableError } from '../lib/util/errors.js';
 
 /** A race with another run passes; a bug does not, and must not be retried for ever in silence. */
 const TRIES_FOR_UNKNOWN = 4;
@@ -17,8 +17,8 @@ export function toFailure(error: unknown, unknownFailuresSoFar: number): Applica
 
   if (name === 'UserError' || name === 'InputChanged')
     return withoutStack(ApplicationFailure.nonRetryable(message, name));
-  if (name === 'PassingFault') {
-    const { delayMs } = error as PassingFault;
+  if (name === 'RetryableError') {
+    const { delayMs } = error as RetryableError;
     return ApplicationFailure.create({
       message,
       type: name,
@@ -28,7 +28,7 @@ export function toFailure(error: unknown, unknownFailuresSoFar: number): Applica
   if (['ENOSPC', 'EDQUOT'].includes(code) || /No space left on device|Disk quota exceeded/.test(message)) {
     return ApplicationFailure.retryable(
       'The disk is full. The run goes on once there is space',
-      'PassingFault',
+      'RetryableError',
     );
   }
   if (isForbidden(error)) {

@@ -1,5 +1,5 @@
 import { DefaultLogger, type LogEntry, type Logger } from '@temporalio/worker';
-import { errorMessage } from '../activities/io/errors.js';
+import { errorMessage } from '../lib/util/errors.js';
 
 export type LogFormat = 'text' | 'json';
 

@@ -1,11 +1,11 @@
 import { SAMPLE_API } from '../activities/hn/api.js';
-import type { Lake } from '../activities/lake/lake.js';
-import { claimForSample, sampleFile } from '../activities/lake/sample.js';
 import { plannedArticles, plannedRecords, type BusyKind } from '../data/synthetic/busy-days.js';
 import { syntheticItems } from '../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../data/synthetic/hn-server.js';
 import { sedeCsv, syntheticPosts } from '../data/synthetic/posts.js';
 import { snapRecords } from '../data/synthetic/snap.js';
+import type { Lake } from '../lib/lake/lake.js';
+import { claimForSample, sampleFile } from '../lib/lake/sample.js';
 import type { PipelineConfig } from '../workflows/inputs.js';
 
 const SEED = 1;

@@ -1,8 +1,8 @@
 import { workerData } from 'piscina';
-import { errorCode, errorMessage } from '../activities/io/errors.js';
-import type { DatabaseLimits } from '../activities/lake/duckdb.js';
-import { Lake } from '../activities/lake/lake.js';
 import { loadStage, type StageName } from '../activities/stages.js';
+import type { DatabaseLimits } from '../lib/lake/db/duckdb.js';
+import { Lake } from '../lib/lake/lake.js';
+import { errorCode, errorMessage } from '../lib/util/errors.js';
 import { warmUp } from './warm-up.js';
 
 export interface ThreadSetUp {

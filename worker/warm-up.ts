@@ -1,5 +1,5 @@
-import type { Lake } from '../activities/lake/lake.js';
 import { loadStage, stages, type StageName } from '../activities/stages.js';
+import type { Lake } from '../lib/lake/lake.js';
 
 /** Loads what the first step will need while the server is still starting. A failure shows again in that step. */
 export async function warmUp(lake: Lake, expected = ''): Promise<void> {

@@ -1,6 +1,6 @@
 import { Client } from '@temporalio/client';
 import { NativeConnection, Runtime } from '@temporalio/worker';
-import type { Cluster } from './cluster.js';
+import type { Cluster } from './client/cluster.js';
 import { createLogger } from './logging.js';
 import type { WorkerSettings } from './settings.js';
 import { createWorkers, type WorkersSetUp } from './workers.js';

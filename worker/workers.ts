@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
-import { Lake } from '../activities/lake/lake.js';
 import { stages } from '../activities/stages.js';
+import { Lake } from '../lib/lake/lake.js';
 import { unitQueue, workflowQueue } from '../workflows/protocol.js';
 import { createActivities } from './activities.js';
 import { startPool } from './pool.js';

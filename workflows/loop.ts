@@ -11,6 +11,8 @@ import {
 } from '@temporalio/workflow';
 import type { Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
+import { detailsOf, recentMoments, type Moment } from './describe.js';
+import { migrateFirst } from './migration.js';
 import {
   OLD_FORMAT,
   PARTIAL_SIGNAL,
@@ -22,16 +24,14 @@ import {
   type StageProgress,
   type UnitReport,
 } from './protocol.js';
-import { detailsOf, recentMoments, type Moment } from './describe.js';
-import { migrateFirst } from './migration.js';
 import { rootCause, step } from './steps.js';
 
 /** A short history replays quickly after a restart. */
-const MOST_EVENTS = 2500;
+const MAX_EVENTS = 2500;
 const PUBLISH_AFTER_UNITS = 16;
 const PUBLISH_AFTER_MS = 10_000;
 const LONGEST_QUIET_MS = 1_800_000;
-const MOST_PLANS = 3;
+const MAX_PLANS = 3;
 
 /** Where a stage's units run, and how many are in flight. */
 export interface Lanes {
@@ -87,7 +87,7 @@ async function runUnits(
   const running = new Set<Unit>();
   let doneSincePublish = 0;
   const isOver = (): boolean =>
-    workflowInfo().historyLength > MOST_EVENTS ||
+    workflowInfo().historyLength > MAX_EVENTS ||
     (state.listed && state.queue.length === 0 && running.size === 0);
 
   async function list(): Promise<void> {
@@ -236,7 +236,7 @@ export async function runStage<Name extends StageName>(
         await migrateFirst(cause.details![0] as string, workflowInfo().runStartTime.getTime());
         continue;
       }
-      if (cause.type !== 'InputChanged' || state.plans + 1 === MOST_PLANS) {
+      if (cause.type !== 'InputChanged' || state.plans + 1 === MAX_PLANS) {
         show('failed');
         throw cause;
       }

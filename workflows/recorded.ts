@@ -1,5 +1,5 @@
 import { CancellationScope, ContinueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
-import type { RunRecord } from '../activities/lake/runs.js';
+import type { RunRecord } from '../lib/lake/runs/runs.js';
 import { WORKFLOW_VERSION } from './protocol.js';
 import { rootCause, step } from './steps.js';
 

@@ -1,7 +1,7 @@
-import type { AnalysisFolder } from '../lake/analyses.js';
-import type { Sql } from '../lake/duckdb.js';
-import type { Lake } from '../lake/lake.js';
-import type { Table } from '../lake/table.js';
+import type { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { Table } from '../../lib/lake/table.js';
 
 /** What an analysis reads, and all options that shape its answer. */
 export interface Scope<Options> {

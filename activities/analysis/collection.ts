@@ -1,7 +1,7 @@
-import { UserError } from '../io/errors.js';
-import { namesIn } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { filesOf, type Table } from '../lake/table.js';
+import { namesIn } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type Table } from '../../lib/lake/table.js';
+import { UserError } from '../../lib/util/errors.js';
 
 export const collectionsOf = (lake: Lake, table: Table): string[] =>
   namesIn(lake.path(table.name)).filter(

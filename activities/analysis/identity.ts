@@ -1,8 +1,8 @@
 // Names a stored answer by all that it depends on, so that one which is on disk is right.
-import { digest } from '../io/digest.js';
-import { VERSION } from '../io/package.js';
-import type { SealedFile } from '../lake/contents.js';
-import type { Table } from '../lake/table.js';
+import type { SealedFile } from '../../lib/lake/answers/contents.js';
+import type { Table } from '../../lib/lake/table.js';
+import { digest } from '../../lib/util/basics.js';
+import { VERSION } from '../../lib/util/package.js';
 import type { Scope } from './analysis.js';
 
 type Tables = Omit<Scope<unknown>, 'options'>;

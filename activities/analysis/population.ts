@@ -1,4 +1,4 @@
-import type { Sql } from '../lake/duckdb.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
 
 /** Seconds since 1970, both included. */
 export interface Period {

@@ -1,9 +1,9 @@
+import { dropSnapshotsOf } from '../../lib/lake/answers/snapshots.js';
+import { discard } from '../../lib/lake/discard.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { Table } from '../../lib/lake/table.js';
+import { UserError } from '../../lib/util/errors.js';
 import { scopeId } from '../analysis/identity.js';
-import { UserError } from '../io/errors.js';
-import { discard } from '../lake/discard.js';
-import type { Lake } from '../lake/lake.js';
-import { dropSnapshotsOf } from '../lake/snapshots.js';
-import type { Table } from '../lake/table.js';
 import { countriesScopeId, countriesTable, PIECES_FOLDER, REPORT_FILE } from '../report/table.js';
 import { postsTable, usersTable } from '../so/table.js';
 import { tfidfTable } from '../text/table.js';

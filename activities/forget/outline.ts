@@ -1,14 +1,14 @@
 // What forgetting would take out, and what it would take to bring back the rows that were replaced.
+import { isDownloadOf } from '../../lib/lake/downloads.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { collectionOf, type MergedTable } from '../../lib/lake/table.js';
+import { ledgersOf, POOL } from '../../lib/lake/write/ledger.js';
+import { UserError } from '../../lib/util/errors.js';
+import { isUrl } from '../../lib/util/find-files.js';
 import { shownName } from '../ingest/input.js';
 import { knownInputs, type KnownInput } from '../ingest/known.js';
 import type { FilePlan } from '../ingest/plan.js';
 import { listed, type ListedInput } from '../inventory.js';
-import { UserError } from '../io/errors.js';
-import { isUrl } from '../io/inputs.js';
-import { isDownloadOf } from '../lake/downloads.js';
-import type { Lake } from '../lake/lake.js';
-import { ledgersOf, POOL } from '../lake/ledger.js';
-import { collectionOf, type MergedTable } from '../lake/table.js';
 import { outlineChange } from '../rereading.js';
 import { fileSources, fileTables, type FileSourceName } from '../sources.js';
 

@@ -1,7 +1,7 @@
 // Only what the owner has confirmed is forgotten, so the command leaves that in the lake and the workflow gets its key.
-import { digest } from '../io/digest.js';
-import { readJson, remove, writeJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
+import { readJson, remove, writeJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { digest } from '../../lib/util/basics.js';
 import type { Target } from './outline.js';
 
 export interface ForgetRequest {

@@ -1,8 +1,8 @@
 import { rmdir } from 'node:fs/promises';
+import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { UserError } from '../../lib/util/errors.js';
 import type { Batch } from '../ingest/batches.js';
-import { UserError } from '../io/errors.js';
-import type { Lake } from '../lake/lake.js';
-import { loadPlan, savePlan } from '../lake/plans.js';
 import {
   finishRereading,
   listRereads,

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { PassingFault, UserError } from '../io/errors.js';
-import { httpClient, networkCause, retryAfterMs, type Http } from '../io/http.js';
-import { userStateFolder } from '../io/state.js';
+import { httpClient, networkCause, retryAfterMs, type Http } from '../../lib/net/http.js';
+import { RetryableError, UserError } from '../../lib/util/errors.js';
+import { userStateFolder } from '../../lib/util/state.js';
 import type { StepContext } from '../stage.js';
 import { Budget, type Purpose } from './budget.js';
 
@@ -12,10 +12,10 @@ export const SAMPLE_API = 'synthetic:';
 export const UNIT_MS = 12_000;
 
 const QUICK_RETRIES_MS = [50, 250];
-const MOST_REPLY_BYTES = 64 << 20;
+const MAX_REPLY_BYTES = 64 << 20;
 
-const proxied = httpClient({ maxResponseSize: MOST_REPLY_BYTES });
-const direct = httpClient({ maxResponseSize: MOST_REPLY_BYTES, isDirect: true });
+const proxied = httpClient({ maxResponseSize: MAX_REPLY_BYTES });
+const direct = httpClient({ maxResponseSize: MAX_REPLY_BYTES, isDirect: true });
 
 export interface ApiOptions {
   apiUrl: string;
@@ -66,7 +66,7 @@ export class HnApi {
 
   /**
    * Asks until `read` accepts the reply, which it refuses by throwing BadReply. After a few tries it throws
-   * PassingFault, and Temporal does the longer waiting. `patience` ends a wait for the budget, but no request.
+   * RetryableError, and Temporal does the longer waiting. `patience` ends a wait for the budget, but no request.
    */
   async get<T>(path: string, read: (reply: Reply) => T, patience?: AbortSignal): Promise<T> {
     const { signal } = this.context;
@@ -77,7 +77,7 @@ export class HnApi {
       } catch (error) {
         signal.throwIfAborted();
         if (!(error instanceof BadReply)) throw error;
-        if (attempt === QUICK_RETRIES_MS.length) throw new PassingFault(`${this.url} ${error.message}`);
+        if (attempt === QUICK_RETRIES_MS.length) throw new RetryableError(`${this.url} ${error.message}`);
         await sleep(QUICK_RETRIES_MS[attempt], undefined, { signal });
       }
     }

@@ -1,10 +1,10 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { PassingFault } from '../io/errors.js';
-import { takeLock } from '../io/lock.js';
-import { pathForHost } from '../io/state.js';
-import { isoTime } from '../io/time.js';
+import { RetryableError } from '../../lib/util/errors.js';
+import { takeLock } from '../../lib/util/lock.js';
+import { pathForHost } from '../../lib/util/state.js';
+import { isoTime } from '../../lib/util/time.js';
 
 const HOUR_MS = 3_600_000;
 /** A request may make up for being this late, so that timers do not waste quota and a long stop earns no burst. */
@@ -53,7 +53,7 @@ export class Budget {
     this.intervalMs = (HOUR_MS + JITTER_MS) / requestsPerHour;
   }
 
-  /** Resolves when one request may be sent. Throws PassingFault where the wait would be long. */
+  /** Resolves when one request may be sent. Throws RetryableError where the wait would be long. */
   async take(signal: AbortSignal): Promise<void> {
     const queue = `${this.path} ${this.intervalMs} ${this.purpose}`;
     if (!queues.has(queue)) queues.set(queue, pLimit(1));
@@ -66,7 +66,7 @@ export class Budget {
   }
 
   /** Stops all requests, for as long as the API asked, or else for longer each time. */
-  pause(status: number, retryAfterMs: number | undefined): Promise<PassingFault> {
+  pause(status: number, retryAfterMs: number | undefined): Promise<RetryableError> {
     return this.update((state, now) => {
       // Requests that were already on their way say nothing new.
       if (now >= state.pausedUntil) {
@@ -89,7 +89,7 @@ export class Budget {
     if (state.pausedUntil - now > SHORT_PAUSE_MS) throw pausedFault(state, now);
     if (this.purpose === 'items') state.itemsAt = now;
     else if (Math.abs(now - state.itemsAt) < ITEMS_FIRST_MS) {
-      throw new PassingFault('Another run is fetching items, which go before users', ITEMS_FIRST_MS);
+      throw new RetryableError('Another run is fetching items, which go before users', ITEMS_FIRST_MS);
     }
     // The clock may have been set back.
     state.last = Math.min(state.last, now);
@@ -102,7 +102,7 @@ export class Budget {
   /** Nothing awaits between lock and release, so the lock is held for microseconds. */
   private async update<T>(change: (state: State, now: number) => T): Promise<T> {
     const lock = await takeLock(this.path, { waitMs: 5000 });
-    if (!lock) throw new PassingFault(`A stopped process holds ${this.path}`);
+    if (!lock) throw new RetryableError(`A stopped process holds ${this.path}`);
     try {
       const state: State = {
         ...FRESH,
@@ -118,10 +118,10 @@ export class Budget {
   }
 }
 
-function pausedFault({ pausedBy, pausedUntil }: State, now: number): PassingFault {
+function pausedFault({ pausedBy, pausedUntil }: State, now: number): RetryableError {
   const until = isoTime(Math.ceil(pausedUntil / 1000) * 1000);
   // Checked again soon, because Temporal's timers and this clock part ways when a laptop sleeps.
-  return new PassingFault(
+  return new RetryableError(
     `The API answered ${pausedBy}, so all requests pause until ${until}`,
     Math.min(pausedUntil - now, 20_000),
   );

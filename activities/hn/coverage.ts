@@ -1,9 +1,9 @@
-import { digest } from '../io/digest.js';
-import type { Lake } from '../lake/lake.js';
-import type { ConfirmedUnit } from '../lake/publish.js';
-import { receiptsIn } from '../lake/receipts.js';
-import { readReceipts } from '../lake/standalone.js';
-import { isoTime } from '../io/time.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
+import { receiptsIn } from '../../lib/lake/write/receipts.js';
+import { readReceipts } from '../../lib/lake/write/standalone.js';
+import { digest } from '../../lib/util/basics.js';
+import { isoTime } from '../../lib/util/time.js';
 import { overlaps, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
 

@@ -1,6 +1,6 @@
 import { decodeHTMLStrict } from 'entities';
-import { BadRecord } from '../io/errors.js';
-import type { Row } from '../lake/table.js';
+import type { Row } from '../../lib/lake/table.js';
+import { BadRecord } from '../../lib/util/errors.js';
 import { htmlToText } from '../text/html.js';
 import type { ItemColumns } from './table.js';
 

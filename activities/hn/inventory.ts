@@ -1,7 +1,7 @@
-import type { Lake } from '../lake/lake.js';
-import type { ConfirmedUnit } from '../lake/publish.js';
-import { receiptFolders, receiptsIn } from '../lake/receipts.js';
-import { readReceipts } from '../lake/standalone.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
+import { receiptFolders, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { readReceipts } from '../../lib/lake/write/standalone.js';
 import type { ApiOptions } from './api.js';
 import { itemsTable, usersTable } from './table.js';
 

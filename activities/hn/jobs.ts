@@ -1,10 +1,10 @@
 // Runs that want the same thing share the work, but each has a job of its own and reports only that job's receipts.
-import type { Invocation } from '../io/command.js';
-import { PassingFault } from '../io/errors.js';
-import { takeLock } from '../io/lock.js';
-import { closeJob, jobsUnder, saveJob, type NamedJob } from '../lake/jobs.js';
-import type { Lake } from '../lake/lake.js';
-import { isOpen, readRun } from '../lake/runs.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { closeJob, jobsUnder, saveJob, type NamedJob } from '../../lib/lake/runs/jobs.js';
+import { isOpen, readRun } from '../../lib/lake/runs/runs.js';
+import type { Invocation } from '../../lib/util/command.js';
+import { RetryableError } from '../../lib/util/errors.js';
+import { takeLock } from '../../lib/util/lock.js';
 
 const LOCK_WAIT_MS = 30_000;
 
@@ -73,7 +73,7 @@ export async function withJobs<Result>(
   use: (jobs: Jobs) => Promise<Result>,
 ): Promise<Result> {
   const lock = await takeLock(lake.path('_work', 'hn-jobs.lock'), { waitMs: LOCK_WAIT_MS });
-  if (!lock) throw new PassingFault('Another Hacker News run is starting or ending');
+  if (!lock) throw new RetryableError('Another Hacker News run is starting or ending');
   try {
     return await use(new Jobs(lake, key));
   } finally {

@@ -1,5 +1,5 @@
 import { decodeHTML } from 'entities';
-import type { Layout } from '../lake/export.js';
+import type { Layout } from '../../lib/lake/export/rows.js';
 import { itemsTable, usersTable } from './table.js';
 
 /** The columns of the older Python downloader's CSV files. Its text has entities decoded and tags kept. */

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { BadRecord, PassingFault } from '../io/errors.js';
-import type { Row } from '../lake/table.js';
+import type { Row } from '../../lib/lake/table.js';
+import { BadRecord, RetryableError } from '../../lib/util/errors.js';
 import { BadReply, type HnApi } from './api.js';
 import { plainText, type Hit } from './hit.js';
 import type { UserColumns } from './table.js';
@@ -52,11 +52,11 @@ async function assertUsersAnswer(api: HnApi): Promise<void> {
     failedAt.set(api.url, Date.now());
   }
   answering.delete(api.url);
-  throw new PassingFault(`${api.url} fails for users that exist too`);
+  throw new RetryableError(`${api.url} fails for users that exist too`);
 }
 
 /**
- * A user's profile, or undefined for a name that the API does not know. Throws PassingFault in an outage.
+ * A user's profile, or undefined for a name that the API does not know. Throws RetryableError in an outage.
  * `patience` ends only the wait for the first request: giving up later would waste those already made.
  */
 export async function fetchProfile(

@@ -1,5 +1,5 @@
-import { sum } from '../io/sum.js';
-import { isoTime } from '../io/time.js';
+import { sum } from '../../lib/util/basics.js';
+import { isoTime } from '../../lib/util/time.js';
 
 /** Seconds since 1970, both included. Empty where `to` is below `from`. */
 export interface TimeRange {

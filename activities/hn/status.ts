@@ -1,10 +1,10 @@
-import { sum } from '../io/sum.js';
-import type { Lake } from '../lake/lake.js';
-import { unpublishedUnits } from '../lake/ledger.js';
-import { receiptFolders, receiptsIn } from '../lake/receipts.js';
-import { scan } from '../lake/sql.js';
-import { readReceipts } from '../lake/standalone.js';
-import { filesOf } from '../lake/table.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf } from '../../lib/lake/table.js';
+import { unpublishedUnits } from '../../lib/lake/write/ledger.js';
+import { receiptFolders, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { readReceipts } from '../../lib/lake/write/standalone.js';
+import { sum } from '../../lib/util/basics.js';
 import { INDEX_LAG_SECONDS, openGaps, trusted, type ItemsReceipt, type ListedGap } from './coverage.js';
 import { subtract, union, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';

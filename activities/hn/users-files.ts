@@ -1,17 +1,24 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { RowBuffer } from '../../lib/lake/db/rows.js';
+import { CsvWriter } from '../../lib/lake/export/csv.js';
+import { streamIn } from '../../lib/lake/export/rows.js';
+import { writeParquet, writeText } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { quoted, UserError } from '../../lib/util/errors.js';
 import { assertFilled } from '../analysis/collection.js';
-import { quoted, UserError } from '../io/errors.js';
-import { CsvWriter } from '../lake/csv.js';
-import type { Sql } from '../lake/duckdb.js';
-import { streamIn } from '../lake/export.js';
-import { writeParquet, writeText } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { rowsOf } from '../lake/query.js';
-import { RowBuffer } from '../lake/rows.js';
+import type { ApiOptions } from './api.js';
 import { LEGACY_LAYOUTS } from './legacy.js';
 import { itemsTable, usersTable } from './table.js';
+
+export interface UsersOptions extends ApiOptions {
+  createUsersFile?: boolean;
+  getUsersData?: boolean;
+  raw?: boolean;
+}
 
 /** Far longer than a real name, and short enough that no server refuses the address. */
 const NAME = /^[^\s\p{Cc}\uFFFD,;"]{1,100}$/u;

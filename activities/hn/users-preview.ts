@@ -1,12 +1,11 @@
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { RowBuffer } from '../../lib/lake/db/rows.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import { assertFilled } from '../analysis/collection.js';
-import type { Lake } from '../lake/lake.js';
-import { rowsOf } from '../lake/query.js';
-import { RowBuffer } from '../lake/rows.js';
 import { withPeak, type Preview } from '../preview.js';
 import { itemsTable, usersTable } from './table.js';
 import { BATCH_NAMES } from './users-batch.js';
-import { partsOf, readNames } from './users-files.js';
-import type { UsersOptions } from './users.js';
+import { partsOf, readNames, type UsersOptions } from './users-files.js';
 
 const BYTES_A_USER = 150;
 

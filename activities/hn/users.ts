@@ -1,19 +1,18 @@
 import { existsSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { digest } from '../io/digest.js';
-import { InputChanged } from '../io/errors.js';
-import { shareThread } from '../io/turns.js';
-import { remove } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { accountFor } from '../lake/ledger.js';
-import { loadPlan, savePlan } from '../lake/plans.js';
-import { isWorthPublishing, publish } from '../lake/publish.js';
-import { readReceipt, receiptsIn } from '../lake/receipts.js';
-import { assertSameKind } from '../lake/sample.js';
-import { scan } from '../lake/sql.js';
-import { awaitingPublish, keepBacked } from '../lake/standalone.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import { remove } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { assertSameKind } from '../../lib/lake/sample.js';
+import { accountFor } from '../../lib/lake/write/ledger.js';
+import { isWorthPublishing, publish } from '../../lib/lake/write/publish.js';
+import { readReceipt, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { awaitingPublish, keepBacked } from '../../lib/lake/write/standalone.js';
+import { digest, shareThread } from '../../lib/util/basics.js';
+import { InputChanged } from '../../lib/util/errors.js';
 import { pageOf, type Counts, type Stage, type Tally, type Unit } from '../stage.js';
-import { SAMPLE_API, type ApiOptions } from './api.js';
+import { SAMPLE_API } from './api.js';
 import { withJobs, workStart } from './jobs.js';
 import { usersTable } from './table.js';
 import {
@@ -25,19 +24,22 @@ import {
   type UsersJob,
   type UsersReceipt,
 } from './users-batch.js';
-import { dataFile, namesFile, partsOf, readNames, writeData, writeNames, writeQueue } from './users-files.js';
+import {
+  dataFile,
+  namesFile,
+  partsOf,
+  readNames,
+  writeData,
+  writeNames,
+  writeQueue,
+  type UsersOptions,
+} from './users-files.js';
 import { previewUsers } from './users-preview.js';
 
 /** The table is one file, so a large one is rewritten no more often than this. */
 const PUBLISH_EVERY_MS = 120_000;
 const MISSING_LISTED = 100;
 const BATCHES_A_TURN = 256;
-
-export interface UsersOptions extends ApiOptions {
-  createUsersFile?: boolean;
-  getUsersData?: boolean;
-  raw?: boolean;
-}
 
 export interface UsersResult extends Pick<Counts, 'units' | 'rejected'> {
   /** The names in the users file. */

@@ -1,4 +1,4 @@
-import { sum } from '../io/sum.js';
+import { sum } from '../../lib/util/basics.js';
 import type { TimeRange } from './ranges.js';
 
 /** About how many items the site had at these times. The last stretch goes on at its pace. */

@@ -1,4 +1,4 @@
-import { UserError } from '../io/errors.js';
+import { UserError } from '../../lib/util/errors.js';
 import { BadReply, UNIT_MS, type HnApi } from './api.js';
 import type { Gap } from './coverage.js';
 import { ITEM_TYPES, typeOf, type Hit } from './hit.js';
@@ -8,7 +8,7 @@ import type { TimeRange } from './ranges.js';
 export const HIT_CAP = 1000;
 
 /** Bounds a unit's memory. */
-const MOST_PAGES = 10;
+const MAX_PAGES = 10;
 
 export interface Walked extends TimeRange {
   /** All hits from `from` to `to`, but for the gaps. */
@@ -91,7 +91,7 @@ async function step(api: HnApi, range: TimeRange, patience?: AbortSignal): Promi
 export async function walk(api: HnApi, range: TimeRange): Promise<Walked> {
   const patience = AbortSignal.timeout(UNIT_MS);
   const walked = { ...(await step(api, range)), to: range.to };
-  for (let pages = 1; walked.from > range.from && pages < MOST_PAGES && !patience.aborted; pages++) {
+  for (let pages = 1; walked.from > range.from && pages < MAX_PAGES && !patience.aborted; pages++) {
     // What is in hand is worth keeping. A fault that lasts is met again by the unit that takes the rest.
     const next = await step(api, { from: range.from, to: walked.from - 1 }, patience).catch(() => undefined);
     if (!next) break;

@@ -1,9 +1,9 @@
-import { digest } from '../io/digest.js';
-import { UserError } from '../io/errors.js';
-import { isoTime } from '../io/time.js';
-import type { Lake } from '../lake/lake.js';
-import { dropStaged, firstReject, stage, type Yield } from '../lake/staging.js';
-import { claimReceipt } from '../lake/standalone.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { dropStaged, firstReject, stage, type Yield } from '../../lib/lake/write/staging.js';
+import { claimReceipt } from '../../lib/lake/write/standalone.js';
+import { digest } from '../../lib/util/basics.js';
+import { UserError } from '../../lib/util/errors.js';
+import { isoTime } from '../../lib/util/time.js';
 import type { StepContext, ThreadContext, Unit, UnitDone } from '../stage.js';
 import { HnApi, type ApiOptions } from './api.js';
 import { piecesOf, pieceStem, trusted, type ItemsReceipt, type Trust } from './coverage.js';
@@ -13,7 +13,7 @@ import { itemsTable } from './table.js';
 import { HIT_CAP, walk } from './walk.js';
 
 /** Every window ends in a part-filled page, so none is made shorter than this. */
-const LEAST_PAGES = 5;
+const MIN_PAGES = 5;
 /** Fewer damaged hits than this say too little about the API. */
 const ENOUGH_TO_JUDGE = 10;
 
@@ -95,7 +95,7 @@ export async function fetchWindow(
   if (!range) return done([]);
 
   // Idle lanes let latency waste the budget, so a long window is shared out before it is read.
-  const parts = Math.min(idleLanes + 1, Math.floor((window.pages ?? 0) / LEAST_PAGES));
+  const parts = Math.min(idleLanes + 1, Math.floor((window.pages ?? 0) / MIN_PAGES));
   if (parts > 1) return done([...split(range, parts), ...older], window.pages! / secondsIn([window]));
 
   const api = await HnApi.open(context, plan, 'items');

@@ -1,9 +1,9 @@
 // An input's date is the time when its data was true. Of two rows with equal evidence, that of the later date wins.
 import { basename } from 'node:path';
-import type { FileStamp } from '../io/file.js';
-import type { Origin } from '../io/stream.js';
-import { isoTime, utcMs } from '../io/time.js';
-import { downloadDate, isDownload } from '../lake/downloads.js';
+import type { FileStamp } from '../../lib/formats/file.js';
+import type { Origin } from '../../lib/formats/stream.js';
+import { downloadDate, isDownload } from '../../lib/lake/downloads.js';
+import { isoTime, utcMs } from '../../lib/util/time.js';
 
 const SOURCES = {
   flag: '--as-of',

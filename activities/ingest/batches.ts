@@ -1,15 +1,15 @@
 // Each activity costs Temporal some tens of milliseconds, so units that take no longer than that share one.
 import { basename } from 'node:path';
-import { sum } from '../io/sum.js';
+import { sum } from '../../lib/util/basics.js';
 import type { Unit } from '../stage.js';
 import { isStream, rangeOf, workOf, type PlannedUnit } from './input.js';
 
 /** Work is reckoned in bytes of plain text. */
 const PACKED_BYTE = 16;
 const ANY_UNIT = 1 << 20;
-const MOST_A_BATCH = 36 << 20;
+const MAX_A_BATCH = 36 << 20;
 /** So that no core idles long at the end. */
-const LEAST_BATCHES = 24;
+const MIN_BATCHES = 24;
 
 /** The units from `index` on: `count` of them, or one. */
 export interface Batch extends Unit {
@@ -32,7 +32,7 @@ export function labelOf(first: PlannedUnit, last = first, count = 1): string {
 
 /** Joins neighbours among `wanted`, whose indexes are places in `all`. */
 export function inBatches(all: PlannedUnit[], wanted: Unit[]): Batch[] {
-  const most = Math.min(MOST_A_BATCH, sum(all.map(costOf)) / LEAST_BATCHES);
+  const most = Math.min(MAX_A_BATCH, sum(all.map(costOf)) / MIN_BATCHES);
   const batches: Required<Batch>[] = [];
   let cost = 0;
   for (const unit of wanted) {

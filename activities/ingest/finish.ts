@@ -1,13 +1,13 @@
 // The end of a load: what follows once every row is published, and the result.
-import { isoTime } from '../io/time.js';
-import { shareThread } from '../io/turns.js';
-import { isClaimedBy } from '../lake/claims.js';
-import { remove } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { accountFor, ledgersOf, partitionsOf, type Accounts } from '../lake/ledger.js';
-import { scan } from '../lake/sql.js';
-import { stagingPath } from '../lake/staging.js';
-import { collectionOf, tableFile } from '../lake/table.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import { remove } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { collectionOf, tableFile } from '../../lib/lake/table.js';
+import { isClaimedBy } from '../../lib/lake/write/claims.js';
+import { accountFor, ledgersOf, partitionsOf, type Accounts } from '../../lib/lake/write/ledger.js';
+import { stagingPath } from '../../lib/lake/write/staging.js';
+import { shareThread } from '../../lib/util/basics.js';
+import { isoTime } from '../../lib/util/time.js';
 import { describeDate } from './as-of.js';
 import { shownName, type PlannedFile } from './input.js';
 import { removeInputs } from './known.js';

@@ -1,8 +1,8 @@
-import type { ByteFile, ByteRange, Chunk, Codec, Seam } from '../io/codec.js';
-import { digest } from '../io/digest.js';
-import { codecs, sliceOf, type FileStamp } from '../io/file.js';
-import { firstJoint, type Joint, type RangeOfFile } from '../io/records.js';
-import type { Origin } from '../io/stream.js';
+import type { ByteFile, ByteRange, Chunk, Codec, Seam } from '../../lib/formats/codec.js';
+import { codecs, sliceOf, type FileStamp } from '../../lib/formats/file.js';
+import { firstJoint, type Joint, type RangeOfFile } from '../../lib/formats/records.js';
+import type { Origin } from '../../lib/formats/stream.js';
+import { digest } from '../../lib/util/basics.js';
 import type { InputDate } from './as-of.js';
 import type { Layout } from './source.js';
 
@@ -47,7 +47,7 @@ export interface PlannedUnit {
   index: number;
 }
 
-export const MOST_STREAM_UNIT_BYTES = 32 << 20;
+export const MAX_STREAM_UNIT_BYTES = 32 << 20;
 const STREAM_UNITS_A_SIZE = 4;
 const GROWING_STREAM_UNITS = 5 * STREAM_UNITS_A_SIZE;
 
@@ -81,7 +81,7 @@ export const activityCount = (file: PlannedFile): number =>
 
 /** A stream's length is unknown, so its units start at 1 MiB and grow. */
 function streamOffset(index: number): number {
-  let offset = Math.max(0, index - GROWING_STREAM_UNITS) * MOST_STREAM_UNIT_BYTES;
+  let offset = Math.max(0, index - GROWING_STREAM_UNITS) * MAX_STREAM_UNIT_BYTES;
   for (let i = 0; i < Math.min(index, GROWING_STREAM_UNITS); i++)
     offset += 2 ** (20 + Math.floor(i / STREAM_UNITS_A_SIZE));
   return offset;

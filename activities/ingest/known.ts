@@ -1,13 +1,13 @@
 // The inputs that a lake has receipts of.
 import { statSync } from 'node:fs';
-import { stateOf } from '../io/file.js';
-import { isDownload, ownDownload, removeDownload } from '../lake/downloads.js';
-import { remove, soundJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { receiptFolders, receiptPath } from '../lake/receipts.js';
-import { removeRejects, restoreRejects } from '../lake/rejects.js';
-import { stagingPath } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
+import { stateOf } from '../../lib/formats/file.js';
+import { isDownload, ownDownload, removeDownload } from '../../lib/lake/downloads.js';
+import { remove, soundJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { receiptFolders, receiptPath } from '../../lib/lake/write/receipts.js';
+import { removeRejects, restoreRejects } from '../../lib/lake/write/rejects.js';
+import { stagingPath } from '../../lib/lake/write/staging.js';
 import { dateInName, dateOf, type InputDate } from './as-of.js';
 import type { PlannedFile } from './input.js';
 import type { Loaded } from './loaded.js';

@@ -1,8 +1,8 @@
-import { digest } from '../io/digest.js';
-import type { Lake } from '../lake/lake.js';
-import { readReceipt, writeReceipt } from '../lake/receipts.js';
-import type { Yield } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
+import type { Yield } from '../../lib/lake/write/staging.js';
+import { digest } from '../../lib/util/basics.js';
 import { activityCount, isStream, type PlannedFile } from './input.js';
 import { stemOf, type FileReceipt } from './receipts.js';
 

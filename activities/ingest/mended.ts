@@ -1,9 +1,9 @@
-import { stateOf } from '../io/file.js';
-import { isClaimedBy } from '../lake/claims.js';
-import type { Lake } from '../lake/lake.js';
-import { markMended, rejectsOf } from '../lake/rejects.js';
-import { scan } from '../lake/sql.js';
-import { filesOf, type MergedTable } from '../lake/table.js';
+import { stateOf } from '../../lib/formats/file.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type MergedTable } from '../../lib/lake/table.js';
+import { isClaimedBy } from '../../lib/lake/write/claims.js';
+import { markMended, rejectsOf } from '../../lib/lake/write/rejects.js';
 import { shownName, type PlannedFile } from './input.js';
 import { knownInputs } from './known.js';
 

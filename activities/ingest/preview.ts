@@ -1,9 +1,9 @@
 import prettyBytes from 'pretty-bytes';
-import { BadRecord } from '../io/errors.js';
-import { withFile } from '../io/file.js';
-import { MORE } from '../io/records.js';
-import { firstBytes, textOf } from '../io/stream.js';
-import type { Lake } from '../lake/lake.js';
+import { withFile } from '../../lib/formats/file.js';
+import { MORE } from '../../lib/formats/records.js';
+import { firstBytes, textOf } from '../../lib/formats/stream.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { BadRecord } from '../../lib/util/errors.js';
 import { withPeak, type Preview } from '../preview.js';
 import { describeDate } from './as-of.js';
 import { isStream, packedBytes, workOf, type PlannedFile } from './input.js';

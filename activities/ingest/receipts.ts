@@ -1,10 +1,10 @@
-import type { Edges } from '../io/records.js';
-import { shareThread } from '../io/turns.js';
-import type { Lake } from '../lake/lake.js';
-import { lostUnits, type Redo } from '../lake/ledger.js';
-import { readReceipt, writeReceipt } from '../lake/receipts.js';
-import type { StagedUnit } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
+import type { Edges } from '../../lib/formats/records.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { lostUnits, type Redo } from '../../lib/lake/write/ledger.js';
+import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
+import type { StagedUnit } from '../../lib/lake/write/staging.js';
+import { shareThread } from '../../lib/util/basics.js';
 import { isStream, type PlannedFile, type PlannedUnit } from './input.js';
 import { formatOf } from './sizing.js';
 import type { FileSource } from './source.js';

@@ -1,12 +1,12 @@
 // The lake keeps only the values that won. So when an input goes, because it is forgotten or is read anew with another
 // date, option or reader, the inputs that it had displaced are read again, and each partition changes in one step.
-import { digest } from '../io/digest.js';
-import { UserError } from '../io/errors.js';
-import { stateOf } from '../io/file.js';
-import { displacedBy, type Displaced } from '../lake/claims.js';
-import type { Lake } from '../lake/lake.js';
-import { ledgersOf, POOL, type Ledger, type Redo } from '../lake/ledger.js';
-import { collectionOf, tableFile, type MergedTable } from '../lake/table.js';
+import { stateOf } from '../../lib/formats/file.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { collectionOf, tableFile, type MergedTable } from '../../lib/lake/table.js';
+import { displacedBy, type Displaced } from '../../lib/lake/write/claims.js';
+import { ledgersOf, POOL, type Ledger, type Redo } from '../../lib/lake/write/ledger.js';
+import { digest } from '../../lib/util/basics.js';
+import { UserError } from '../../lib/util/errors.js';
 import { dateInName, type InputDate } from './as-of.js';
 import { readingOf, shownName, type PlannedFile } from './input.js';
 import { knownInputs, type KnownInput } from './known.js';

@@ -1,12 +1,12 @@
 // A copy or a download can give an old file a new date. Its rows then show it, by less activity and fewer views.
-import { UserError } from '../io/errors.js';
-import { shellWord } from '../io/command.js';
-import { claimsOn, COLUMNS_HELD, repeatedKeys } from '../lake/claims.js';
-import type { Sql } from '../lake/duckdb.js';
-import type { Lake } from '../lake/lake.js';
-import type { Meeting } from '../lake/publish.js';
-import { identifier, identifiers, literal } from '../lake/sql.js';
-import { maskOf, valueColumns, type MergedTable } from '../lake/table.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import { identifier, identifiers, literal } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { maskOf, valueColumns, type MergedTable } from '../../lib/lake/table.js';
+import { claimsOn, COLUMNS_HELD, repeatedKeys } from '../../lib/lake/write/claims.js';
+import type { Meeting } from '../../lib/lake/write/publish.js';
+import { shellWord } from '../../lib/util/command.js';
+import { UserError } from '../../lib/util/errors.js';
 import { describeDate } from './as-of.js';
 import { shownName, type PlannedFile } from './input.js';
 import { knownInputs } from './known.js';

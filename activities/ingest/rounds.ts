@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { InputChanged, PassingFault, UserError } from '../io/errors.js';
-import { remove } from '../lake/files.js';
-import { partitionsOf } from '../lake/ledger.js';
-import { isWorthPublishing, publish } from '../lake/publish.js';
-import { receiptPath, writeReceipt } from '../lake/receipts.js';
-import { bytesOf, stagedRows } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
+import { remove } from '../../lib/lake/files.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { partitionsOf } from '../../lib/lake/write/ledger.js';
+import { isWorthPublishing, publish } from '../../lib/lake/write/publish.js';
+import { receiptPath, writeReceipt } from '../../lib/lake/write/receipts.js';
+import { bytesOf, stagedRows } from '../../lib/lake/write/staging.js';
+import { InputChanged, RetryableError, UserError } from '../../lib/util/errors.js';
 import type { StepContext } from '../stage.js';
 import { isStream } from './input.js';
 import { activitiesOf, askedFiles, type FilePlan } from './plan.js';
@@ -117,7 +117,7 @@ export class Rounds {
 
   private stitch(from: Stitched, upTo: number): ReturnType<typeof stitch> {
     const { context, receipts } = this;
-    const vanished = new PassingFault('Staged rows vanished while they were being published');
+    const vanished = new RetryableError('Staged rows vanished while they were being published');
     return stitch(
       {
         receipts,

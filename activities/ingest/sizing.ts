@@ -1,9 +1,9 @@
 // A solid archive places its members in decoded bytes. To split one, a first pass finds each unit's decoded size.
-import type { Joint } from '../io/records.js';
-import type { Origin } from '../io/stream.js';
-import type { Lake } from '../lake/lake.js';
-import { readReceipt, writeReceipt } from '../lake/receipts.js';
-import type { MergedTable } from '../lake/table.js';
+import type { Joint } from '../../lib/formats/records.js';
+import type { Origin } from '../../lib/formats/stream.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
 import type { PlannedFile, Stretch } from './input.js';
 import type { FileSource, Format, Layout } from './source.js';
 

@@ -1,6 +1,6 @@
-import type { Context, Splitter } from '../io/records.js';
-import type { Lake } from '../lake/lake.js';
-import type { Columns, MergedTable, Row } from '../lake/table.js';
+import type { Context, Splitter } from '../../lib/formats/records.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { Columns, MergedTable, Row } from '../../lib/lake/table.js';
 import type { PlannedFile } from './input.js';
 
 /** All that shapes an input's rows. It is part of the input's identity, so it must be plain JSON. */

@@ -1,9 +1,9 @@
-import { InputChanged } from '../io/errors.js';
-import type { FoundFile } from '../io/inputs.js';
-import { sum } from '../io/sum.js';
-import type { Lake } from '../lake/lake.js';
-import { loadPlan, savePlan } from '../lake/plans.js';
-import { registerInputs } from '../lake/receipts.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { registerInputs } from '../../lib/lake/write/receipts.js';
+import { sum } from '../../lib/util/basics.js';
+import { InputChanged } from '../../lib/util/errors.js';
+import type { FoundFile } from '../../lib/util/find-files.js';
 import {
   addTo,
   pageOf,

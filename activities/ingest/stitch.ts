@@ -1,11 +1,10 @@
-import { UserError } from '../io/errors.js';
-import { joinUnit, type Joint } from '../io/records.js';
-import { sum } from '../io/sum.js';
-import { shareThread } from '../io/turns.js';
-import type { ConfirmedUnit } from '../lake/publish.js';
-import { writeReceipt } from '../lake/receipts.js';
-import { dropStaged, firstReject, place, UNPLACED } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
+import { joinUnit, type Joint } from '../../lib/formats/records.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
+import { writeReceipt } from '../../lib/lake/write/receipts.js';
+import { dropStaged, firstReject, place, UNPLACED } from '../../lib/lake/write/staging.js';
+import { shareThread, sum } from '../../lib/util/basics.js';
+import { UserError } from '../../lib/util/errors.js';
 import type { Tally } from '../stage.js';
 import {
   activityCount,

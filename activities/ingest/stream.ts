@@ -1,10 +1,10 @@
 // gzip, xz and LZMA can only be decoded from their start. One activity does that, and hands units to the threads.
 import { availableParallelism } from 'node:os';
-import { withFile } from '../io/file.js';
-import type { Decoded } from '../io/memory.js';
-import { textOf } from '../io/stream.js';
+import { withFile } from '../../lib/formats/file.js';
+import type { Decoded } from '../../lib/formats/memory.js';
+import { textOf } from '../../lib/formats/stream.js';
 import { addTo, type StepContext } from '../stage.js';
-import { MOST_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
+import { MAX_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
 import type { FileReceipt, Receipts } from './receipts.js';
 import { jointAfter, tallyOf } from './stitch.js';
 import type { ReadJob } from './unit.js';
@@ -31,7 +31,7 @@ class Segments {
     while (this.count <= index && !this.ended) {
       const { start, end } = rangeOf({ file: this.file, index: this.count });
       const segment = new Uint8Array(
-        this.spare.pop() ?? new SharedArrayBuffer(MOST_STREAM_UNIT_BYTES),
+        this.spare.pop() ?? new SharedArrayBuffer(MAX_STREAM_UNIT_BYTES),
         0,
         end - start,
       );

@@ -2,16 +2,30 @@
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
-import { InputChanged } from '../io/errors.js';
-import { installedName, type Manifest } from '../lake/analyses.js';
-import type { Sql } from '../lake/duckdb.js';
-import { namesIn, remove, soundJson, writeJson, writeParquet, type ParquetOptions } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { readLedgers } from '../lake/ledger.js';
-import { hasBrokenSeal, sealOf } from '../lake/seal.js';
-import { identifier, scan } from '../lake/sql.js';
-import { bytesOf, STAGED, stagingPath } from '../lake/staging.js';
-import { allColumns, filesOf, partitionAt, SQL_TYPES, type MergedTable, type Table } from '../lake/table.js';
+import { hasBrokenSeal, sealOf } from '../../lib/formats/parquet/seal.js';
+import { installedName, type Manifest } from '../../lib/lake/answers/analyses.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import { identifier, scan } from '../../lib/lake/db/sql.js';
+import {
+  namesIn,
+  remove,
+  soundJson,
+  writeJson,
+  writeParquet,
+  type ParquetOptions,
+} from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import {
+  allColumns,
+  filesOf,
+  partitionAt,
+  SQL_TYPES,
+  type MergedTable,
+  type Table,
+} from '../../lib/lake/table.js';
+import { readLedgers } from '../../lib/lake/write/ledger.js';
+import { bytesOf, STAGED, stagingPath } from '../../lib/lake/write/staging.js';
+import { InputChanged } from '../../lib/util/errors.js';
 import { mergedTable, mergedTables } from '../verify/tables.js';
 import { articleDaysTable, revertsTable } from '../wiki/wars/tables.js';
 import type { Origins } from './origins.js';

@@ -1,16 +1,16 @@
 // Format 1 says which inputs went into a partition, but not which of them gave which row.
+import { membersOf } from '../../lib/formats/7z/archive.js';
+import { stateOf, withFile } from '../../lib/formats/file.js';
+import { identifier, literal } from '../../lib/lake/db/sql.js';
+import { soundJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { maskOf, maskWithout, PROVENANCE, valueColumns, type MergedTable } from '../../lib/lake/table.js';
+import { POOL, type Ledger } from '../../lib/lake/write/ledger.js';
+import { receiptPath, writeReceipt } from '../../lib/lake/write/receipts.js';
 import { precedenceOf, type PlannedFile } from '../ingest/input.js';
 import { knownInputs } from '../ingest/known.js';
 import { stemOf, type FileReceipt } from '../ingest/receipts.js';
 import type { Format } from '../ingest/source.js';
-import { membersOf } from '../io/7z.js';
-import { stateOf, withFile } from '../io/file.js';
-import { soundJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { POOL, type Ledger } from '../lake/ledger.js';
-import { receiptPath, writeReceipt } from '../lake/receipts.js';
-import { identifier, literal } from '../lake/sql.js';
-import { maskOf, maskWithout, PROVENANCE, valueColumns, type MergedTable } from '../lake/table.js';
 import { stageOf } from '../rereading.js';
 import { fileTables } from '../sources.js';
 

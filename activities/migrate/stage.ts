@@ -1,19 +1,18 @@
 // Brings a lake from format 1 to format 2: first every file gains its new columns, and then the inputs that overlapped
 // are read again, one site or wiki at a time.
 import prettyBytes from 'pretty-bytes';
+import { freeBytesAt, readJson, remove, writeJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { collectionOf, filesOf, partitionAt } from '../../lib/lake/table.js';
+import { readLedgers } from '../../lib/lake/write/ledger.js';
+import { digest, sum } from '../../lib/util/basics.js';
+import { errorMessage, UserError } from '../../lib/util/errors.js';
 import { collectionsOf } from '../analysis/collection.js';
 import type { Batch } from '../ingest/batches.js';
 import { shownName } from '../ingest/input.js';
 import { knownInputs } from '../ingest/known.js';
 import { totalActivities } from '../ingest/plan.js';
-import { digest } from '../io/digest.js';
-import { errorMessage, UserError } from '../io/errors.js';
-import { sum } from '../io/sum.js';
-import { freeBytesAt, readJson, remove, writeJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { readLedgers } from '../lake/ledger.js';
-import { loadPlan, savePlan } from '../lake/plans.js';
-import { collectionOf, filesOf, partitionAt } from '../lake/table.js';
 import {
   finishRereading,
   listRereads,

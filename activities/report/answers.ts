@@ -1,12 +1,12 @@
 // The stored analyses that the report may show.
+import { AnalysisFolder, type Manifest } from '../../lib/lake/answers/analyses.js';
+import { filesIn, type SealedFile } from '../../lib/lake/answers/contents.js';
+import { namesIn, readJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { digest } from '../../lib/util/basics.js';
+import { VERSION } from '../../lib/util/package.js';
 import { tablesOf } from '../analysis/identity.js';
 import { corpora } from '../corpora.js';
-import { digest } from '../io/digest.js';
-import { VERSION } from '../io/package.js';
-import { AnalysisFolder, type Manifest } from '../lake/analyses.js';
-import { filesIn, type SealedFile } from '../lake/contents.js';
-import { namesIn, readJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
 import { usersTable } from '../so/table.js';
 import { tfidfTable } from '../text/table.js';
 import { articleDaysTable } from '../wiki/wars/tables.js';

@@ -1,10 +1,9 @@
 // Commands and manifests as the report shows them: with no path of the machine that made it.
 import prettyBytes from 'pretty-bytes';
+import { digest, sum } from '../../lib/util/basics.js';
+import { flagOf, shellWord } from '../../lib/util/command.js';
+import { isoTime } from '../../lib/util/time.js';
 import { tfidfInputOf } from '../corpora.js';
-import { flagOf, shellWord } from '../io/command.js';
-import { digest } from '../io/digest.js';
-import { sum } from '../io/sum.js';
-import { isoTime } from '../io/time.js';
 import type { Answer } from './answers.js';
 import { html, masked, type Html } from './html.js';
 import { plural } from './words.js';

@@ -1,11 +1,11 @@
 // Anonymous edits by country: counted a few partitions at a time, then summed into wiki/countries.
-import { digest } from '../io/digest.js';
-import { VERSION } from '../io/package.js';
-import { AnalysisFolder } from '../lake/analyses.js';
-import type { SealedFile } from '../lake/contents.js';
-import type { Sql } from '../lake/duckdb.js';
-import type { Lake } from '../lake/lake.js';
-import { allColumns } from '../lake/table.js';
+import { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
+import type { SealedFile } from '../../lib/lake/answers/contents.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { allColumns } from '../../lib/lake/table.js';
+import { digest } from '../../lib/util/basics.js';
+import { VERSION } from '../../lib/util/package.js';
 import { countryOf, DATABASE_VERSION } from './geolocate.js';
 import { countriesScopeId, countriesTable } from './table.js';
 

@@ -1,5 +1,5 @@
-import type { Lake } from '../lake/lake.js';
-import { isSampleLake } from '../lake/sample.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { isSampleLake } from '../../lib/lake/sample.js';
 import { answersOf } from './answers.js';
 import { commandOf, manifestOf } from './commands.js';
 import { hnSection } from './hn.js';

@@ -1,7 +1,7 @@
 // Charts and tables. Each is drawn from the same masked rows that its CSV download holds.
 import { Readable } from 'node:stream';
 import { escapeUTF8 } from 'entities';
-import { CsvWriter } from '../lake/csv.js';
+import { CsvWriter } from '../../lib/lake/export/csv.js';
 import { html, masked, trusted, type Html, type Part } from './html.js';
 import type { Mask } from './mask.js';
 import { clip, number } from './words.js';

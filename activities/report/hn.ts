@@ -1,7 +1,7 @@
 import * as Plot from '@observablehq/plot';
+import { sum } from '../../lib/util/basics.js';
 import { overlaps, secondsIn, subtract, union, type TimeRange } from '../hn/ranges.js';
 import { coverageOf, type Coverage } from '../hn/status.js';
-import { sum } from '../io/sum.js';
 import { bars } from './bars.js';
 import { command } from './commands.js';
 import { chart, grid, table } from './figure.js';

@@ -1,9 +1,9 @@
 // Puts the pieces together as one file.
 import { hash } from 'node:crypto';
-import { VERSION } from '../io/package.js';
-import { sum } from '../io/sum.js';
-import type { Lake } from '../lake/lake.js';
-import { isSampleLake } from '../lake/sample.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { isSampleLake } from '../../lib/lake/sample.js';
+import { sum } from '../../lib/util/basics.js';
+import { VERSION } from '../../lib/util/package.js';
 import { command } from './commands.js';
 import type { Drawn } from './draw.js';
 import { html, render, trusted, type Html } from './html.js';

@@ -1,12 +1,12 @@
 // Makes the pieces, in threads, and keeps them between runs.
 import { existsSync } from 'node:fs';
-import { InputChanged } from '../io/errors.js';
-import { AnalysisFolder } from '../lake/analyses.js';
-import { assertSound, type SealedFile } from '../lake/contents.js';
-import { namesIn, readJson, remove, writeJson } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { heldNames, type Snapshot } from '../lake/snapshots.js';
-import { scan } from '../lake/sql.js';
+import { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
+import { assertSound, type SealedFile } from '../../lib/lake/answers/contents.js';
+import { heldNames, type Snapshot } from '../../lib/lake/answers/snapshots.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import { namesIn, readJson, remove, writeJson } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { InputChanged } from '../../lib/util/errors.js';
 import type { ThreadContext } from '../stage.js';
 import { countriesFolder, placeEdits, saveCountries, type CountriesScope, type Placed } from './countries.js';
 import type { Piece, SectionPiece } from './plan.js';

@@ -1,14 +1,13 @@
 // The report's pieces. Each is named by all that it depends on, so one that is on disk is current.
+import { filesIn, type SealedFile } from '../../lib/lake/answers/contents.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { isSampleLake } from '../../lib/lake/sample.js';
+import type { Table } from '../../lib/lake/table.js';
+import { receiptFolders, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { rejectsTable } from '../../lib/lake/write/rejects.js';
+import { digest, sum } from '../../lib/util/basics.js';
+import { VERSION } from '../../lib/util/package.js';
 import { corpora } from '../corpora.js';
-import { digest } from '../io/digest.js';
-import { VERSION } from '../io/package.js';
-import { sum } from '../io/sum.js';
-import { filesIn, type SealedFile } from '../lake/contents.js';
-import type { Lake } from '../lake/lake.js';
-import { receiptFolders, receiptsIn } from '../lake/receipts.js';
-import { rejectsTable } from '../lake/rejects.js';
-import { isSampleLake } from '../lake/sample.js';
-import type { Table } from '../lake/table.js';
 import { currentAnswers, storedAnswers } from './answers.js';
 import { DATABASE_VERSION } from './geolocate.js';
 import type { Subject } from './section.js';
@@ -18,7 +17,7 @@ import { collectionsIn, SOURCE_TABLES } from './sources.js';
 const REPORT_VERSION = 3;
 const UNIT_BYTES = 16 << 20;
 /** About as many as fit. Drawing more would be wasted. */
-const MOST_DRAWN = { wiki: 10, so: 40, hn: 1 };
+const MAX_DRAWN = { wiki: 10, so: 40, hn: 1 };
 
 /** Every table that the report reads. */
 export const REPORT_TABLES: Table[] = [
@@ -122,7 +121,7 @@ export function survey(lake: Lake, files: SealedFile[], options: ReportOptions):
       const work: Work = {
         kind: 'section',
         subject,
-        isDrawn: place < MOST_DRAWN[source],
+        isDrawn: place < MAX_DRAWN[source],
         addresses: addresses.map(({ key }) => key),
       };
       // An empty stretch of Hacker News changes its coverage and none of its files.

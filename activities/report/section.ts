@@ -1,6 +1,6 @@
-import type { SealedFile } from '../lake/contents.js';
-import type { Sql } from '../lake/duckdb.js';
-import type { Lake } from '../lake/lake.js';
+import type { SealedFile } from '../../lib/lake/answers/contents.js';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import { html, masked, type Html, type Part } from './html.js';
 import type { Mask } from './mask.js';
 import { clip } from './words.js';

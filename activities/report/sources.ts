@@ -1,16 +1,16 @@
 // What a table holds of each site or wiki, and the commands that loaded it.
 import { basename } from 'node:path';
+import type { Sql } from '../../lib/lake/db/duckdb.js';
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { identifier, literal } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type MergedTable, type Table } from '../../lib/lake/table.js';
+import { readReceipt, receiptFolders, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { rejectsTable } from '../../lib/lake/write/rejects.js';
+import { sum } from '../../lib/util/basics.js';
 import { collectionsOf } from '../analysis/collection.js';
 import { itemsTable, usersTable as profilesTable } from '../hn/table.js';
 import type { PlannedFile } from '../ingest/input.js';
-import { sum } from '../io/sum.js';
-import type { Sql } from '../lake/duckdb.js';
-import type { Lake } from '../lake/lake.js';
-import { rowsOf } from '../lake/query.js';
-import { readReceipt, receiptFolders, receiptsIn } from '../lake/receipts.js';
-import { rejectsTable } from '../lake/rejects.js';
-import { identifier, literal } from '../lake/sql.js';
-import { filesOf, type MergedTable, type Table } from '../lake/table.js';
 import { fileTables } from '../sources.js';
 import { command } from './commands.js';
 

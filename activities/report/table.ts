@@ -1,5 +1,5 @@
-import { digest } from '../io/digest.js';
-import type { Table } from '../lake/table.js';
+import type { Table } from '../../lib/lake/table.js';
+import { digest } from '../../lib/util/basics.js';
 
 /** Derived: each report replaces the folder of each wiki. A null country holds the edits that could not be placed. */
 export const countriesTable: Table = {

@@ -1,7 +1,7 @@
 // Each top user's TF-IDF terms, for any source.
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { isAmong } from '../../lib/lake/db/sql.js';
 import { corpora } from '../corpora.js';
-import { rowsOf } from '../lake/query.js';
-import { isAmong } from '../lake/sql.js';
 import { countedRows, withAliases } from '../text/corpus.js';
 import type { Settings } from '../text/tfidf-phases.js';
 import type { TfidfResult } from '../text/tfidf.js';

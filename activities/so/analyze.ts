@@ -1,9 +1,9 @@
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { literal } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import type { Phase } from '../analysis/analysis.js';
 import { populationOf, type Period, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
-import type { Lake } from '../lake/lake.js';
-import { rowsOf } from '../lake/query.js';
-import { literal } from '../lake/sql.js';
 import { countedRows } from '../text/corpus.js';
 import { wholeWordTest } from '../text/tokens.js';
 import { postsCorpus } from './corpus.js';

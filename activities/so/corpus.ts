@@ -1,7 +1,7 @@
 import { chooseCollection } from '../analysis/collection.js';
 import { within } from '../analysis/population.js';
-import { htmlToText } from '../text/html.js';
 import type { Corpus } from '../text/corpus.js';
+import { htmlToText } from '../text/html.js';
 import { cutExportNotes } from './cut-exports.js';
 import { IS_VALID_POST, missingPostsTable, postsTable, usersTable } from './table.js';
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
+import type { Lake } from '../../lib/lake/lake.js';
 import { knownInputs } from '../ingest/known.js';
-import type { Lake } from '../lake/lake.js';
 import { postsTable, usersTable } from './table.js';
 
 /** The Data Explorer ends every result here, and its CSV has no sign of that. */

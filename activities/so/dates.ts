@@ -1,5 +1,5 @@
-import { BadRecord, quoted } from '../io/errors.js';
-import { utcMs } from '../io/time.js';
+import { BadRecord, quoted } from '../../lib/util/errors.js';
+import { utcMs } from '../../lib/util/time.js';
 
 export type DateOrder = 'day-first' | 'month-first';
 

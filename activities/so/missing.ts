@@ -1,14 +1,14 @@
 // A dump does not say that a post was deleted. It only lacks it.
 import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { literal, scan } from '../../lib/lake/db/sql.js';
+import { remove, writeParquet } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, ONLY_PARTITION, tableFile } from '../../lib/lake/table.js';
+import { INPUTS_OF_ROW } from '../../lib/lake/write/claims.js';
+import { fenced } from '../../lib/lake/write/fence.js';
+import { mendedRejectsOf, rejectsOf } from '../../lib/lake/write/rejects.js';
 import { knownInputs, type KnownInput } from '../ingest/known.js';
-import { INPUTS_OF_ROW } from '../lake/claims.js';
-import { fenced } from '../lake/fence.js';
-import { remove, writeParquet } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { mendedRejectsOf, rejectsOf } from '../lake/rejects.js';
-import { literal, scan } from '../lake/sql.js';
-import { filesOf, ONLY_PARTITION, tableFile } from '../lake/table.js';
 import { missingPostsTable, postsTable } from './table.js';
 
 /** A file that lacks most of so many posts of one type, such as questions, is an extract of the other types. */

@@ -1,5 +1,5 @@
-import { BadRecord, quoted } from '../io/errors.js';
-import type { Columns } from '../lake/table.js';
+import type { Columns } from '../../lib/lake/table.js';
+import { BadRecord, quoted } from '../../lib/util/errors.js';
 import { parseDate } from './dates.js';
 import { postsTable } from './table.js';
 

@@ -1,4 +1,4 @@
-import { rangeOfWidth, type MergedTable, type Table } from '../lake/table.js';
+import { rangeOfWidth, type MergedTable, type Table } from '../../lib/lake/table.js';
 
 const columns = {
   id: 'integer',

@@ -1,13 +1,13 @@
 // Files that name no site are stored under `unnamed`. Those of one folder are taken to be of one site.
 import { dirname } from 'node:path';
+import { literal, scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type MergedTable } from '../../lib/lake/table.js';
+import { ledgersOf, POOL } from '../../lib/lake/write/ledger.js';
+import { UserError } from '../../lib/util/errors.js';
 import type { PlannedFile } from '../ingest/input.js';
 import { knownInputs } from '../ingest/known.js';
 import type { StagedInput } from '../ingest/source.js';
-import { UserError } from '../io/errors.js';
-import type { Lake } from '../lake/lake.js';
-import { ledgersOf, POOL } from '../lake/ledger.js';
-import { literal, scan } from '../lake/sql.js';
-import { filesOf, type MergedTable } from '../lake/table.js';
 import { postsTable, usersTable } from './table.js';
 
 export const UNNAMED = 'unnamed';

@@ -1,11 +1,11 @@
+import { MORE } from '../../lib/formats/records.js';
+import { isSpecial, isTag, LT, nextMarkup, readTag } from '../../lib/formats/xml/markup.js';
+import { XmlText } from '../../lib/formats/xml/text.js';
+import { maskOf, type Columns, type Row, type Table } from '../../lib/lake/table.js';
+import { digits, utf8Records } from '../../lib/util/bytes.js';
+import { BadRecord } from '../../lib/util/errors.js';
+import { isoSecondAt } from '../../lib/util/time.js';
 import type { RecordReader } from '../ingest/source.js';
-import { digits, utf8Records } from '../io/bytes.js';
-import { BadRecord } from '../io/errors.js';
-import { MORE } from '../io/records.js';
-import { isoSecondAt } from '../io/time.js';
-import { XmlText } from '../io/xml-text.js';
-import { isSpecial, isTag, LT, nextMarkup, readTag } from '../io/xml.js';
-import { maskOf, type Columns, type Row, type Table } from '../lake/table.js';
 import { valueOf, type FieldNames } from './row.js';
 
 const DOT = 0x2e;

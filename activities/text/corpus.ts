@@ -1,8 +1,8 @@
+import type { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
+import { scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type Table } from '../../lib/lake/table.js';
 import type { Period } from '../analysis/population.js';
-import type { AnalysisFolder } from '../lake/analyses.js';
-import type { Lake } from '../lake/lake.js';
-import { scan } from '../lake/sql.js';
-import { filesOf, type Table } from '../lake/table.js';
 
 /** How a source's rows become documents, one a user. */
 export interface Corpus {

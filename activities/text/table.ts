@@ -1,4 +1,4 @@
-import type { Table } from '../lake/table.js';
+import type { Table } from '../../lib/lake/table.js';
 
 /** Derived: each run replaces the folder of its source and collection. */
 export const tfidfTable: Table = {

@@ -1,9 +1,9 @@
 // Text is dealt into buckets by user, and terms into buckets by hash, so no unit holds more than a bucket of either.
+import { PART_ROW_GROUP } from '../../lib/lake/answers/analyses.js';
+import { isAmong, literal } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import type { Phase } from '../analysis/analysis.js';
 import type { Period } from '../analysis/population.js';
-import { PART_ROW_GROUP } from '../lake/analyses.js';
-import type { Lake } from '../lake/lake.js';
-import { isAmong, literal } from '../lake/sql.js';
 import { countedRows, withAliases, type Corpus } from './corpus.js';
 import { stopTokens } from './stop-words.js';
 import { tfidfTable } from './table.js';

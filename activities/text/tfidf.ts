@@ -1,15 +1,15 @@
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { isAmong } from '../../lib/lake/db/sql.js';
 import type { AnalysisJob } from '../analysis/analysis.js';
 import { populationOf, type Population } from '../analysis/population.js';
 import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
-import { rowsOf } from '../lake/query.js';
-import { isAmong } from '../lake/sql.js';
 import { countedRows, withAliases, type Corpus } from './corpus.js';
 import { tfidfTable } from './table.js';
 import { chosenRows, tfidfPhases, type Corpora, type Documents, type Settings } from './tfidf-phases.js';
 
 /** Of the table on disk, which is about a quarter of its text. */
 const BUCKET_BYTES = 16 << 20;
-const MOST_BUCKETS = 1024;
+const MAX_BUCKETS = 1024;
 const TOP_USERS = 10;
 
 const ONE_DOCUMENT =
@@ -98,7 +98,7 @@ export const tfidfStage = (
       return {
         keys,
         count,
-        buckets: Math.max(1, Math.min(MOST_BUCKETS, count, bucketsFor(share * bytes, bucketBytes))),
+        buckets: Math.max(1, Math.min(MAX_BUCKETS, count, bucketsFor(share * bytes, bucketBytes))),
       };
     },
 

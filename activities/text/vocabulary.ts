@@ -1,4 +1,4 @@
-import { viewOf } from '../io/bytes.js';
+import { viewOf } from '../../lib/util/bytes.js';
 import { foldCase, MAY_BE_IN_TOKEN, termOf, tokenEnd } from './tokens.js';
 import { ABSENT, LONGEST_KEY, WordCache } from './word-cache.js';
 

@@ -2,12 +2,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { errorCode } from '../io/errors.js';
-import { AnalysisFolder, installedName, type Manifest } from '../lake/analyses.js';
-import { identify } from '../lake/contents.js';
-import { namesIn } from '../lake/files.js';
-import type { Lake } from '../lake/lake.js';
-import { filesOf, type Table } from '../lake/table.js';
+import { AnalysisFolder, installedName, type Manifest } from '../../lib/lake/answers/analyses.js';
+import { identify } from '../../lib/lake/answers/contents.js';
+import { namesIn } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type Table } from '../../lib/lake/table.js';
+import { errorCode } from '../../lib/util/errors.js';
 import { STRAY } from './files.js';
 import { combined, damaged, inLake, type Finding, type Outcome, type Reload } from './findings.js';
 import { Damage, readSound } from './footer.js';

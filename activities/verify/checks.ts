@@ -1,13 +1,13 @@
 // The units of a run: what there is to check, and how each is done.
 import { basename } from 'node:path';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type MergedTable, type Table } from '../../lib/lake/table.js';
+import { receiptFolders } from '../../lib/lake/write/receipts.js';
+import { rejectsTable } from '../../lib/lake/write/rejects.js';
+import { bytesOf } from '../../lib/lake/write/staging.js';
+import { sum } from '../../lib/util/basics.js';
 import { collectionsOf } from '../analysis/collection.js';
 import { packedBytes } from '../ingest/input.js';
-import { sum } from '../io/sum.js';
-import type { Lake } from '../lake/lake.js';
-import { receiptFolders } from '../lake/receipts.js';
-import { rejectsTable } from '../lake/rejects.js';
-import { bytesOf } from '../lake/staging.js';
-import { filesOf, type MergedTable, type Table } from '../lake/table.js';
 import { missingPostsTable, postsTable } from '../so/table.js';
 import type { ThreadContext } from '../stage.js';
 import { revisionsTable } from '../wiki/table.js';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import type { Lake } from '../lake/lake.js';
-import { POOL } from '../lake/ledger.js';
-import { receiptFolders } from '../lake/receipts.js';
-import { filesOf, type MergedTable } from '../lake/table.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf, type MergedTable } from '../../lib/lake/table.js';
+import { POOL } from '../../lib/lake/write/ledger.js';
+import { receiptFolders } from '../../lib/lake/write/receipts.js';
 import { isPartition } from './files.js';
 import { inLake, type Claim, type Outcome } from './findings.js';
 import { InputReceipts } from './inputs.js';

@@ -1,7 +1,7 @@
+import type { CheckFolder } from '../../lib/lake/answers/checks.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { flagOf, shellWord, type Invocation } from '../../lib/util/command.js';
 import { union, type TimeRange } from '../hn/ranges.js';
-import { flagOf, shellWord, type Invocation } from '../io/command.js';
-import type { CheckFolder } from '../lake/checks.js';
-import type { Lake } from '../lake/lake.js';
 import { stages } from '../stages.js';
 import type { Finding } from './findings.js';
 import type { Options } from './tables.js';

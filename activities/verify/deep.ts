@@ -2,16 +2,12 @@
 import { createReadStream } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import unbzip2 from 'unbzip2-stream';
-import type { PlannedFile } from '../ingest/input.js';
-import { addId, type Totals } from '../ingest/loaded.js';
-import type { Format } from '../ingest/source.js';
-import { BadRecord, errorMessage, UserError } from '../io/errors.js';
-import { stateOf } from '../io/file.js';
-import { MORE } from '../io/records.js';
-import { asUtf8, memberOf } from '../io/stream.js';
-import type { Lake } from '../lake/lake.js';
-import { RowBuffer } from '../lake/rows.js';
-import { identifier, scan } from '../lake/sql.js';
+import { stateOf } from '../../lib/formats/file.js';
+import { MORE } from '../../lib/formats/records.js';
+import { asUtf8, memberOf } from '../../lib/formats/stream.js';
+import { RowBuffer } from '../../lib/lake/db/rows.js';
+import { identifier, scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import {
   partitionName,
   spanning,
@@ -19,7 +15,11 @@ import {
   type Columns,
   type MergedTable,
   type Row,
-} from '../lake/table.js';
+} from '../../lib/lake/table.js';
+import { BadRecord, errorMessage, UserError } from '../../lib/util/errors.js';
+import type { PlannedFile } from '../ingest/input.js';
+import { addId, type Totals } from '../ingest/loaded.js';
+import type { Format } from '../ingest/source.js';
 import { fileSources } from '../sources.js';
 import type { ThreadContext } from '../stage.js';
 import { checkFile } from './files.js';

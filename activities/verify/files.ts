@@ -1,13 +1,13 @@
 // The files of merged tables and of rejects, each by itself.
 import { statSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { errorCode } from '../io/errors.js';
-import { sum } from '../io/sum.js';
-import { withSnapshot } from '../lake/checks.js';
-import type { Lake } from '../lake/lake.js';
-import { rejectsTable } from '../lake/rejects.js';
-import { identifier, scan } from '../lake/sql.js';
-import { ONLY_PARTITION, partitionName, spanning, type MergedTable } from '../lake/table.js';
+import { withSnapshot } from '../../lib/lake/answers/checks.js';
+import { identifier, scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { ONLY_PARTITION, partitionName, spanning, type MergedTable } from '../../lib/lake/table.js';
+import { rejectsTable } from '../../lib/lake/write/rejects.js';
+import { sum } from '../../lib/util/basics.js';
+import { errorCode } from '../../lib/util/errors.js';
 import { damaged, type Outcome } from './findings.js';
 import { Damage, readSound } from './footer.js';
 import { mergedTable, mergedTables } from './tables.js';

@@ -1,6 +1,6 @@
 import { relative, sep } from 'node:path';
-import type { Invocation } from '../io/command.js';
-import type { Lake } from '../lake/lake.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { Invocation } from '../../lib/util/command.js';
 
 /** How to get the rows of one input, or one stretch of replies, into the lake again. */
 export interface Reload {

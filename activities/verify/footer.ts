@@ -1,9 +1,9 @@
 // parquetjs-lite shares no code with DuckDB, which wrote these files. It reads only footers: it has no zstd.
 import parquet, { type FileMetaData, type SchemaElement } from 'parquetjs-lite';
-import { errorCode } from '../io/errors.js';
-import type { Ledger } from '../lake/ledger.js';
-import { hasBrokenSeal, sealOf } from '../lake/seal.js';
-import { allColumns, type Columns, type MergedTable, type Table } from '../lake/table.js';
+import { hasBrokenSeal, sealOf } from '../../lib/formats/parquet/seal.js';
+import { allColumns, type Columns, type MergedTable, type Table } from '../../lib/lake/table.js';
+import type { Ledger } from '../../lib/lake/write/ledger.js';
+import { errorCode } from '../../lib/util/errors.js';
 import { SHAPES } from './records.js';
 
 /** A file is not what it should be. The message says how. */

@@ -1,17 +1,17 @@
 // The accounting of input files: receipts against each other, and against the ledgers.
 import { isDeepStrictEqual } from 'node:util';
+import { stateOf } from '../../lib/formats/file.js';
+import type { Joint } from '../../lib/formats/records.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import { receiptPath, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { mendedRejectsOf } from '../../lib/lake/write/rejects.js';
+import { UserError } from '../../lib/util/errors.js';
 import { startOf, isStream, type PlannedFile } from '../ingest/input.js';
 import { totalsOf, type Loaded } from '../ingest/loaded.js';
 import type { FileReceipt } from '../ingest/receipts.js';
 import { isSizing } from '../ingest/sizing.js';
 import { jointAfter } from '../ingest/stitch.js';
-import { UserError } from '../io/errors.js';
-import { stateOf } from '../io/file.js';
-import type { Joint } from '../io/records.js';
-import type { Lake } from '../lake/lake.js';
-import { receiptPath, receiptsIn } from '../lake/receipts.js';
-import { mendedRejectsOf } from '../lake/rejects.js';
-import type { MergedTable } from '../lake/table.js';
 import { damaged, type Claim, type Finding, type Outcome, type Reload } from './findings.js';
 import { filesFor, Published } from './published.js';
 import { NOT_A_RECORD, readRecord, SHAPES } from './records.js';

@@ -1,9 +1,9 @@
 // so/missing_posts follows from so/posts and its receipts, so it is checked by working it out again.
 import { existsSync } from 'node:fs';
+import { rowsOf } from '../../lib/lake/db/query.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf } from '../../lib/lake/table.js';
 import { knownInputs } from '../ingest/known.js';
-import type { Lake } from '../lake/lake.js';
-import { rowsOf } from '../lake/query.js';
-import { filesOf } from '../lake/table.js';
 import { missingPostsFile, missingPostsQuery } from '../so/missing.js';
 import { missingPostsTable, postsTable } from '../so/table.js';
 import { STRAY } from './files.js';

@@ -1,8 +1,8 @@
-import { errorMessage } from '../io/errors.js';
-import { sum } from '../io/sum.js';
-import type { Lake } from '../lake/lake.js';
-import { literal, scan } from '../lake/sql.js';
-import { filesOf } from '../lake/table.js';
+import { literal, scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf } from '../../lib/lake/table.js';
+import { sum } from '../../lib/util/basics.js';
+import { errorMessage } from '../../lib/util/errors.js';
 import { revisionsTable } from '../wiki/table.js';
 import type { Finding } from './findings.js';
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import type { Lake } from '../lake/lake.js';
-import { holds, type Ledger } from '../lake/ledger.js';
-import { rejectsFile } from '../lake/rejects.js';
-import { UNPLACED, type StagedUnit } from '../lake/staging.js';
-import { tableFile, type MergedTable } from '../lake/table.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { tableFile, type MergedTable } from '../../lib/lake/table.js';
+import { holds, type Ledger } from '../../lib/lake/write/ledger.js';
+import { rejectsFile } from '../../lib/lake/write/rejects.js';
+import { UNPLACED, type StagedUnit } from '../../lib/lake/write/staging.js';
 import { inLake } from './findings.js';
 import { Damage, readFooter, type Footer } from './footer.js';
 

@@ -1,8 +1,8 @@
 // The shapes of the lake's own records. Workflows trust them; this is where they are doubted.
 import { readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { errorCode } from '../io/errors.js';
-import { sum } from '../io/sum.js';
+import { sum } from '../../lib/util/basics.js';
+import { errorCode } from '../../lib/util/errors.js';
 
 const count = z.int().min(0);
 const totals = z.object({ rows: count, rejected: count, idSum: z.int() });

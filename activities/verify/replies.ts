@@ -1,17 +1,17 @@
 // The accounting of Hacker News, where each receipt is an input of its own.
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { namesIn } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { OpenJob } from '../../lib/lake/runs/jobs.js';
+import type { MergedTable } from '../../lib/lake/table.js';
+import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
+import { receiptFolders, receiptPath, receiptsIn } from '../../lib/lake/write/receipts.js';
+import { stagedRejects, stagedRows } from '../../lib/lake/write/staging.js';
 import type { ApiOptions } from '../hn/api.js';
 import { pieceOf } from '../hn/coverage.js';
 import { itemsTable } from '../hn/table.js';
 import { namesFile } from '../hn/users-files.js';
-import { namesIn } from '../lake/files.js';
-import type { OpenJob } from '../lake/jobs.js';
-import type { Lake } from '../lake/lake.js';
-import type { ConfirmedUnit } from '../lake/publish.js';
-import { receiptFolders, receiptPath, receiptsIn } from '../lake/receipts.js';
-import { stagedRejects, stagedRows } from '../lake/staging.js';
-import type { MergedTable } from '../lake/table.js';
 import { damaged, inLake, type Claim, type Finding, type Outcome, type Reload } from './findings.js';
 import { filesFor, Published } from './published.js';
 import { NOT_A_RECORD, readRecord, SHAPES } from './records.js';

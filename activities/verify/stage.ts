@@ -1,5 +1,5 @@
-import { sum } from '../io/sum.js';
-import { CheckFolder } from '../lake/checks.js';
+import { CheckFolder } from '../../lib/lake/answers/checks.js';
+import { sum } from '../../lib/util/basics.js';
 import { pageOf, type Stage, type Tally, type ThreadContext, type Unit } from '../stage.js';
 import { planChecks, runCheck, type Check, type CheckOutcome } from './checks.js';
 import { combined } from './findings.js';

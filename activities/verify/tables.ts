@@ -1,5 +1,5 @@
+import type { MergedTable, Table } from '../../lib/lake/table.js';
 import { tfidfInputOf } from '../corpora.js';
-import type { MergedTable, Table } from '../lake/table.js';
 import { fileTables, type FileSourceName } from '../sources.js';
 import { catalog } from '../views.js';
 

@@ -1,5 +1,5 @@
-import type { CheckFolder } from '../lake/checks.js';
-import type { Lake } from '../lake/lake.js';
+import type { CheckFolder } from '../../lib/lake/answers/checks.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import { claimsOf } from './claims.js';
 import { commandsFor } from './commands.js';
 import type { Checked, Finding, Reload } from './findings.js';

@@ -1,9 +1,9 @@
+import type { Lake } from '../../lib/lake/lake.js';
+import { filesOf } from '../../lib/lake/table.js';
+import { readLedgers } from '../../lib/lake/write/ledger.js';
+import { readReceipt } from '../../lib/lake/write/receipts.js';
+import { UserError } from '../../lib/util/errors.js';
 import type { PlannedFile } from '../ingest/input.js';
-import { UserError } from '../io/errors.js';
-import type { Lake } from '../lake/lake.js';
-import { readLedgers } from '../lake/ledger.js';
-import { readReceipt } from '../lake/receipts.js';
-import { filesOf } from '../lake/table.js';
 import { revisionsTable } from './table.js';
 
 type Input = Pick<PlannedFile, 'name' | 'layout'>;

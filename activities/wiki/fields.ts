@@ -1,6 +1,6 @@
-import { digits } from '../io/bytes.js';
-import { BadRecord, quoted } from '../io/errors.js';
-import { isoSecondAt } from '../io/time.js';
+import { digits } from '../../lib/util/bytes.js';
+import { BadRecord, quoted } from '../../lib/util/errors.js';
+import { isoSecondAt } from '../../lib/util/time.js';
 
 const SPACE = 0x20;
 const Z = 0x5a;

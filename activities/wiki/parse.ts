@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
+import { rootOf } from '../../lib/formats/xml/markup.js';
+import { bomBytes } from '../../lib/util/bytes.js';
+import { OtherContent, UserError, WrongFormat } from '../../lib/util/errors.js';
 import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
 import { fileStage, type FileStage } from '../ingest/stage.js';
-import { bomBytes } from '../io/bytes.js';
-import { OtherContent, UserError, WrongFormat } from '../io/errors.js';
-import { rootOf } from '../io/xml.js';
 import { refuseOtherWikis } from './clash.js';
 import { namespaceOfFile } from './namespaces.js';
 import { siteOf } from './site.js';

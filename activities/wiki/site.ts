@@ -1,6 +1,6 @@
-import { BadRecord, quoted, UserError } from '../io/errors.js';
-import { XmlText } from '../io/xml-text.js';
-import { isTag, LT, nextMarkup, readChildren, readTag, type Element } from '../io/xml.js';
+import { isTag, LT, nextMarkup, readChildren, readTag, type Element } from '../../lib/formats/xml/markup.js';
+import { XmlText } from '../../lib/formats/xml/text.js';
+import { BadRecord, quoted, UserError } from '../../lib/util/errors.js';
 
 export const SITE_INFO = Buffer.from('<siteinfo');
 const WIKIMEDIA =

@@ -1,9 +1,9 @@
 import { xxh64 } from '@node-rs/xxhash';
+import { MORE } from '../../lib/formats/records.js';
+import type { Row } from '../../lib/lake/table.js';
+import { digits, find, startsWith, utf8Records } from '../../lib/util/bytes.js';
+import { BadRecord, quoted } from '../../lib/util/errors.js';
 import type { RecordReader } from '../ingest/source.js';
-import { digits, find, startsWith, utf8Records } from '../io/bytes.js';
-import { BadRecord, quoted } from '../io/errors.js';
-import { MORE } from '../io/records.js';
-import type { Row } from '../lake/table.js';
 import { readTimestamp, readUserId, wholeNumber } from './fields.js';
 import { namespaceOf } from './namespaces.js';
 import type { RevisionColumns } from './table.js';

@@ -1,4 +1,4 @@
-import { rangeOfWidth, type MergedTable } from '../lake/table.js';
+import { rangeOfWidth, type MergedTable } from '../../lib/lake/table.js';
 
 const columns = {
   page_id: 'integer',

@@ -1,10 +1,10 @@
 // One <revision> of MediaWiki's export XML, as MediaWiki, Wikimedia's exporter and WikiTeam's tools each write it.
 import { hash } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import { BadRecord } from '../io/errors.js';
-import type { XmlText } from '../io/xml-text.js';
-import { readChildren, readTag, type Element } from '../io/xml.js';
-import { maskOf, type Row } from '../lake/table.js';
+import { readChildren, readTag, type Element } from '../../lib/formats/xml/markup.js';
+import type { XmlText } from '../../lib/formats/xml/text.js';
+import { maskOf, type Row } from '../../lib/lake/table.js';
+import { BadRecord } from '../../lib/util/errors.js';
 import { readTimestamp, readUserId, wholeNumber, type NumberReader } from './fields.js';
 import { revisionsTable, type RevisionColumns } from './table.js';
 

@@ -1,8 +1,8 @@
+import { MORE, type Context } from '../../lib/formats/records.js';
+import { isSpecial, isTag, LT, nextMarkup, readChildren } from '../../lib/formats/xml/markup.js';
+import { XmlText } from '../../lib/formats/xml/text.js';
+import { BadRecord, NeedsContext, quoted } from '../../lib/util/errors.js';
 import type { RecordReader } from '../ingest/source.js';
-import { BadRecord, NeedsContext, quoted } from '../io/errors.js';
-import { MORE, type Context } from '../io/records.js';
-import { XmlText } from '../io/xml-text.js';
-import { isSpecial, isTag, LT, nextMarkup, readChildren } from '../io/xml.js';
 import { wholeNumber } from './fields.js';
 import { refuseSecondWiki, SITE_INFO, siteOf, type SiteFacts } from './site.js';
 import type { RevisionColumns } from './table.js';

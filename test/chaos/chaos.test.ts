@@ -4,15 +4,15 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import { Lake } from '../../activities/lake/lake.js';
-import { scanGlobs } from '../../activities/lake/sql.js';
-import { filesOf } from '../../activities/lake/table.js';
 import { catalog } from '../../activities/views.js';
 import { postsXml } from '../../data/synthetic/dump.js';
 import { syntheticItems } from '../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../data/synthetic/hn-server.js';
 import { sedeCsv, syntheticPosts } from '../../data/synthetic/posts.js';
 import { Random } from '../../data/synthetic/random.js';
+import { scanGlobs } from '../../lib/lake/db/sql.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { filesOf } from '../../lib/lake/table.js';
 import { compress, countsOf, snapText } from '../cli/support.js';
 import { jsonOf, useCli } from '../support/cli.js';
 import { rows } from '../support/stage.js';
@@ -22,7 +22,7 @@ const WANTED = Number(process.env.CHAOS_FAULTS ?? 5);
 const SEED = Number(process.env.CHAOS_SEED ?? 1);
 /** Faults mostly wait for timeouts, so several lakes suffer at once. */
 const LAKES_AT_ONCE = Math.min(4, Math.ceil(WANTED / 3));
-const MOST_FAULTS_A_LAKE = Math.min(12, Math.ceil(WANTED / LAKES_AT_ONCE));
+const MAX_FAULTS_A_LAKE = Math.min(12, Math.ceil(WANTED / LAKES_AT_ONCE));
 const IN_PUBLISH = ' in mid-publish';
 const HN_RANGE = { from: 1_600_000_000, to: 1_610_000_000 };
 
@@ -166,7 +166,7 @@ describe('the pipeline under faults @slow', function () {
         const name = `lake-${++lakes}`;
         const random = new Random(SEED * 1000 + lakes);
         const faults = Array.from(
-          { length: MOST_FAULTS_A_LAKE },
+          { length: MAX_FAULTS_A_LAKE },
           () => names[random.between(0, names.length - 1)],
         );
         planned += faults.length;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { soEtl } from '../../activities/so/etl.js';
-import { Lake } from '../../activities/lake/lake.js';
+import { Lake } from '../../lib/lake/lake.js';
 import { jsonOf, useCli } from '../support/cli.js';
 import { driveStage } from '../support/stage.js';
 import { closedAddress, postsCsv } from './support.js';

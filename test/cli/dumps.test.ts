@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { postsXml } from '../../data/synthetic/dump.js';
 import { syntheticPosts } from '../../data/synthetic/posts.js';
 import { dump, page, revision, wiki } from '../activities/ingest/xml-documents.js';
-import { PACKINGS, sevenZip } from '../activities/io/packings.js';
+import { PACKINGS, sevenZip } from '../lib/formats/packings.js';
 import { jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { countsOf, pidsOf, receiptsOf } from './support.js';
 

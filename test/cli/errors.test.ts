@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, writeFileSync } from 'node:fs';
-import { Lake } from '../../activities/lake/lake.js';
+import { Lake } from '../../lib/lake/lake.js';
 import { assertFails, useCli } from '../support/cli.js';
 import { closedAddress, compress, postsCsv, snapText } from './support.js';
 

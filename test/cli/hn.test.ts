@@ -5,11 +5,11 @@ import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'csv-parse/sync';
-import { namesIn } from '../../activities/lake/files.js';
-import { Lake } from '../../activities/lake/lake.js';
-import { listRuns } from '../../activities/lake/runs.js';
 import { syntheticItems } from '../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../data/synthetic/hn-server.js';
+import { namesIn } from '../../lib/lake/files.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { listRuns } from '../../lib/lake/runs/runs.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { at, idsOf, itemsAt, reply } from '../support/hn.js';
 

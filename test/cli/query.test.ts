@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { parse } from 'csv-parse/sync';
-import { Lake } from '../../activities/lake/lake.js';
+import { Lake } from '../../lib/lake/lake.js';
 import { assertFails, jsonOf, useCli } from '../support/cli.js';
 
 const VALUES = `SELECT 9007199254740993 AS big, -9007199254740993 AS low, -5 AS small,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connectTo } from '../../cli/session.js';
+import { connectTo } from '../../cli/run/session.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { closedAddress, HN_ITEMS, postsCsv, startHeldApi, startUntilMidRun } from './support.js';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
-import { Lake } from '../../activities/lake/lake.js';
+import { Lake } from '../../lib/lake/lake.js';
 import { snapshotsIn } from '../activities/analysis/support.js';
 import { run } from '../activities/report/support.js';
 import { jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { table } from '../../cli/terminal.js';
+import { table } from '../../cli/render/terminal.js';
 
 describe('a table on a narrow terminal', () => {
   const TITLE = 'abcdefghij'.repeat(6);

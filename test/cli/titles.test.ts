@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { parseTitles } from '../../cli/titles.js';
+import { parseTitles } from '../../cli/flags/titles.js';
 
 describe('a list of titles', () => {
   it('has one a line, whatever a title holds', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { ServiceError } from '@temporalio/client';
-import { resultOf } from '../../cli/workflow.js';
+import { resultOf } from '../../cli/run/workflow.js';
 
 describe('awaiting a result', () => {
   it('asks again where the long poll ran out, as it does while a laptop sleeps', async () => {

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { jsonOf, useCli } from '../support/cli.js';
-import { startServer } from '../worker/support.js';
 import { need } from '../support/needs.js';
+import { startServer } from '../worker/support.js';
 
 const CHECKOUT = join(import.meta.dirname, '../..');
 const UNTRACKED = /^(\.git|node_modules|dist|data)$|\.tgz$/;

@@ -45,7 +45,7 @@ export async function retrying(_name, call) {
     try {
       return await call();
     } catch (error) {
-      if (error.name !== 'PassingFault') throw error;
+      if (error.name !== 'RetryableError') throw error;
     }
   }
 }

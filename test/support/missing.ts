@@ -1,4 +1,4 @@
-import { writeParquet } from '../../activities/lake/files.js';
+import { writeParquet } from '../../lib/lake/files.js';
 
 /** Writes a site's file of so/missing_posts, as a load does. */
 export const markMissing = (lake, site, ids) =>

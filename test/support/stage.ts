@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Lake } from '../../activities/lake/lake.js';
-import { query } from '../../activities/lake/query.js';
 import { catalog } from '../../activities/views.js';
+import { query } from '../../lib/lake/db/query.js';
+import { Lake } from '../../lib/lake/lake.js';
 
 /** Call inside `describe`. Gives makers of new folders and lakes, all of which are removed after the block. */
 export function useTemp() {

@@ -6,7 +6,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fromRelease, TEMPORAL_CLI_VERSION } from '../../worker/binary.js';
+import { fromRelease, TEMPORAL_CLI_VERSION } from '../../worker/server/binary.js';
 import { need } from '../support/needs.js';
 
 const ARCHIVES = ['darwin_amd64', 'darwin_arm64', 'linux_amd64', 'linux_arm64'].map(

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
-import { Lake } from '../../activities/lake/lake.js';
-import { listSchedules } from '../../activities/lake/schedules.js';
-import { connectTo } from '../../cli/session.js';
-import { configuredCluster } from '../../worker/cluster.js';
-import { isRunning } from '../../worker/reconcile.js';
-import { scheduleHandle, syncSchedule } from '../../worker/schedules.js';
+import { connectTo } from '../../cli/run/session.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { listSchedules } from '../../lib/lake/runs/schedules.js';
+import { configuredCluster } from '../../worker/client/cluster.js';
+import { isRunning } from '../../worker/client/reconcile.js';
+import { scheduleHandle, syncSchedule } from '../../worker/client/schedules.js';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { assertFails, jsonOf, until, useCli } from '../support/cli.js';
 import { startServer } from './support.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { Client } from '@temporalio/client';
 import { NativeConnection } from '@temporalio/worker';
-import { Lake } from '../../activities/lake/lake.js';
-import { readRun } from '../../activities/lake/runs.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { readRun } from '../../lib/lake/runs/runs.js';
 // Built, since its threads and its workflow bundle are.
 import { createWorker } from '../../dist/worker/embed.js';
 import * as workflows from '../../workflows/index.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lake } from '../../activities/lake/lake.js';
-import { closeRun, openRun } from '../../activities/lake/runs.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { closeRun, openRun } from '../../lib/lake/runs/runs.js';
 import { HN_ITEMS, pidsOf, postsCsv, startHeldApi, startUntilMidRun } from '../cli/support.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 
@@ -84,12 +84,12 @@ describe("a lake's supervisor and server @slow", () => {
 
   it('refuse a lake that another host holds, until that host falls silent', async () => {
     const lake = cli.path('held');
-    const card = join(lake, '_work', 'run', 'supervisor.json');
-    plant(card, JSON.stringify({ host: 'elsewhere.invalid', pid: 0, port: 0 }));
+    const pidFile = join(lake, '_work', 'run', 'supervisor.json');
+    plant(pidFile, JSON.stringify({ host: 'elsewhere.invalid', pid: 0, port: 0 }));
     assertFails(await load(lake), 1, /in use on the host elsewhere\.invalid/, /--address/);
     cli.assertNoProcess();
 
-    utimesSync(card, 0, 0);
+    utimesSync(pidFile, 0, 0);
     assert.equal(jsonOf(await load(lake)).written, 50);
   });
 

@@ -1,7 +1,7 @@
 import { DefaultLogger, Runtime } from '@temporalio/worker';
-import { Lake } from '../../activities/lake/lake.js';
-import { temporalBinary } from '../../worker/binary.js';
-import { EmbeddedServer } from '../../worker/server.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { temporalBinary } from '../../worker/server/binary.js';
+import { EmbeddedServer } from '../../worker/server/server.js';
 
 /** A real Temporal server on loopback that belongs to no command. It keeps its files in `folder`. */
 export async function startServer(folder) {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
-import { connectTo } from '../../cli/session.js';
+import { connectTo } from '../../cli/run/session.js';
 import { PARTIAL_SIGNAL, RESUMED_SIGNAL, unitQueue } from '../../workflows/protocol.js';
 import { until, useCli } from '../support/cli.js';
 import { quietRuntime, startServer } from '../worker/support.js';

@@ -6,7 +6,7 @@ import { ApplicationFailure } from '@temporalio/common';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { stages } from '../../activities/stages.js';
-import { connectTo } from '../../cli/session.js';
+import { connectTo } from '../../cli/run/session.js';
 import { RESUMED_SIGNAL, unitQueue, WORKFLOW_VERSION } from '../../workflows/protocol.js';
 import { useCli } from '../support/cli.js';
 import { quietRuntime, startServer } from '../worker/support.js';

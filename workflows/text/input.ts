@@ -4,18 +4,16 @@ import { siteToAnalyse } from '../so/input.js';
 import { wikiToAnalyse } from '../wiki/input.js';
 
 /** The answer passes through Temporal, whose payloads end at 2 MB. */
-const MOST_TERMS = 20_000;
+const MAX_TERMS = 20_000;
 
 export const tfidfInput = z
   .strictObject({
     source: z.enum(['so', 'hn', 'wiki']).default('so').describe('posts, Hacker News items or edit comments'),
     site: siteToAnalyse,
     wiki: wikiToAnalyse,
-    topUsers: count(MOST_TERMS)
-      .optional()
-      .describe('how many users, by score, points or edits (default: 10)'),
+    topUsers: count(MAX_TERMS).optional().describe('how many users, by score, points or edits (default: 10)'),
     all: z.boolean().default(false).describe('cover every user, and leave the terms in text/tfidf'),
-    terms: count(MOST_TERMS).default(10).describe('how many terms for each'),
+    terms: count(MAX_TERMS).default(10).describe('how many terms for each'),
     weighting: z.enum(['classic', 'sklearn']).default('classic').describe('the formula'),
     stopWords: z.array(z.string()).max(20_000).optional().meta({
       description: 'words to leave out, in place of the English list',
@@ -35,8 +33,8 @@ export const tfidfInput = z
     path: ['wiki'],
     error: 'it goes with --source wiki',
   })
-  .refine(({ all, topUsers = 10, terms }) => all || topUsers * terms <= MOST_TERMS, {
+  .refine(({ all, topUsers = 10, terms }) => all || topUsers * terms <= MAX_TERMS, {
     path: ['terms'],
-    error: `users times terms may be ${MOST_TERMS} at most, unless you use --all`,
+    error: `users times terms may be ${MAX_TERMS} at most, unless you use --all`,
   })
   .describe("Find each user's most telling terms");

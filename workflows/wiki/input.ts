@@ -19,8 +19,8 @@ export const wikiToAnalyse = collectionName
   .meta({ description: 'which wiki, where the lake holds several', value: 'name' });
 
 /** Both groups pass through Temporal in the result. */
-const MOST_DAYS = 500;
-const MOST_EDITS = 1_000_000;
+const MAX_DAYS = 500;
+const MAX_EDITS = 1_000_000;
 
 const title = z.string().trim().min(1).max(500);
 
@@ -45,12 +45,12 @@ const share = (usual: number): z.ZodDefault<z.ZodNumber> =>
 export const wikiEditWarsInput = z
   .strictObject({
     wiki: wikiToAnalyse,
-    groupSize: count(MOST_DAYS).default(67).describe('how many articles in each group'),
-    minEdits: count(MOST_EDITS)
+    groupSize: count(MAX_DAYS).default(67).describe('how many articles in each group'),
+    minEdits: count(MAX_EDITS)
       .default(10)
       .describe("the fewest edits of an outlier day; 1 is the study's rule"),
     quantile: share(0.95).describe('the Poisson quantile that an outlier day reaches'),
-    controlMinEdits: count(MOST_EDITS)
+    controlMinEdits: count(MAX_EDITS)
       .default(10)
       .describe("the fewest edits of a control article's busiest day"),
     seed: z
@@ -58,8 +58,8 @@ export const wikiEditWarsInput = z
       .default(1)
       .describe('for drawing the control group and the matched days'),
     maxRatio: share(0.35).describe('the highest editors ÷ edits that counts as bickering'),
-    outliers: titles(MOST_DAYS, 'your own outlier group: a title a line, or CSV with a day for each'),
-    control: titles(MOST_DAYS, 'your own control group, likewise'),
+    outliers: titles(MAX_DAYS, 'your own outlier group: a title a line, or CSV with a day for each'),
+    control: titles(MAX_DAYS, 'your own control group, likewise'),
     article: z
       .array(title)
       .max(10)

@@ -1,4 +1,4 @@
-import { sum } from '../../io/sum.js';
+import { sum } from '../../../lib/util/basics.js';
 import { bars } from '../bars.js';
 import { countriesFolder } from '../countries.js';
 import { chart, grid } from '../figure.js';

@@ -14,7 +14,7 @@ import { estimated, withEstimate, type Wars } from './wars.js';
 
 const TOP_WARS = 3;
 /** As many as one run can ask for. */
-const MOST_ARTICLES = 10;
+const MAX_ARTICLES = 10;
 
 function rankingsSection(wars: Wars): Section {
   const { population, counts, mostRevised, controversy, notes } = wars.result;
@@ -84,7 +84,7 @@ async function casesSection(job: SectionJob, all: Wars[]): Promise<Section> {
   const scope = ({ options }: Wars): object => ({ ...options, article: [] });
   for (const wars of all.filter((each) => isDeepStrictEqual(scope(each), scope(latest))))
     for (const { pageId } of wars.result.caseStudies) if (!cases.has(pageId)) cases.set(pageId, wars);
-  const leftOut = [...cases.keys()].slice(MOST_ARTICLES);
+  const leftOut = [...cases.keys()].slice(MAX_ARTICLES);
   for (const pageId of leftOut) cases.delete(pageId);
   const { controversy, outliers } = latest.result;
   const fought = new Set(

@@ -1,5 +1,5 @@
-import { RowBuffer } from '../../lake/rows.js';
-import { literal } from '../../lake/sql.js';
+import { RowBuffer } from '../../../lib/lake/db/rows.js';
+import { literal } from '../../../lib/lake/db/sql.js';
 import type { Job } from './options.js';
 import { log10Chance, poissonQuantile } from './poisson.js';
 import { estimateLabel } from './sql.js';

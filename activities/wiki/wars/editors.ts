@@ -1,7 +1,7 @@
 // SQL for who made a revision, and whether it counts.
+import type { AnalysisFolder } from '../../../lib/lake/answers/analyses.js';
+import { isAmong } from '../../../lib/lake/db/sql.js';
 import { within } from '../../analysis/population.js';
-import type { AnalysisFolder } from '../../lake/analyses.js';
-import { isAmong } from '../../lake/sql.js';
 import { IS_ACCOUNT } from '../accounts.js';
 import type { Options } from './options.js';
 import { spellingsOf } from './titles.js';

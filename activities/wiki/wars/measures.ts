@@ -1,4 +1,4 @@
-import { RowBuffer } from '../../lake/rows.js';
+import { RowBuffer } from '../../../lib/lake/db/rows.js';
 import { saveDetails } from './details.js';
 import { EDITOR, editorOf } from './editors.js';
 import type { Chosen } from './groups.js';

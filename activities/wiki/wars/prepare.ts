@@ -1,4 +1,4 @@
-import { UserError } from '../../io/errors.js';
+import { UserError } from '../../../lib/util/errors.js';
 import { renamedAccounts } from '../accounts.js';
 import { RENAMED_EDITORS } from './editors.js';
 import type { Found, Job, Shared } from './options.js';

@@ -2,7 +2,7 @@ import type { RankTest } from './result.js';
 import { erfc } from './special.js';
 
 /** Up to this size of the smaller sample, and without ties, the p-value is exact. */
-const MOST_FOR_EXACT = 8;
+const MAX_FOR_EXACT = 8;
 
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
@@ -39,7 +39,7 @@ export function rankTest(first: number[], second: number[]): RankTest {
   const pairs = small * large;
   const lower = Math.min(u, pairs - u);
   const tail =
-    ties === 0 && small <= MOST_FOR_EXACT
+    ties === 0 && small <= MAX_FOR_EXACT
       ? exactTail(lower, small, large)
       : normalTail(lower, pairs, small + large, ties);
   return { u, p: Math.min(1, 2 * tail), effect: (2 * u) / pairs - 1 };

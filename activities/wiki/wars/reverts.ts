@@ -1,4 +1,4 @@
-import { literal } from '../../lake/sql.js';
+import { literal } from '../../../lib/lake/db/sql.js';
 import { byName, userIdOf } from './editors.js';
 import type { Job } from './options.js';
 import { estimateLabel } from './sql.js';

@@ -1,4 +1,4 @@
-import type { Sql } from '../../lake/duckdb.js';
+import type { Sql } from '../../../lib/lake/db/duckdb.js';
 import type { Job } from './options.js';
 
 const camelCase = (name: string): string =>

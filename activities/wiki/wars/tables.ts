@@ -1,4 +1,4 @@
-import type { Table } from '../../lake/table.js';
+import type { Table } from '../../../lib/lake/table.js';
 
 // Both are derived: each run replaces the folder of its wiki.
 

@@ -1,5 +1,5 @@
-import type { Sql } from '../../lake/duckdb.js';
-import { isAmong, literal } from '../../lake/sql.js';
+import type { Sql } from '../../../lib/lake/db/duckdb.js';
+import { isAmong, literal } from '../../../lib/lake/db/sql.js';
 import { RECENCY } from '../table.js';
 import type { Found, Listed, Options } from './options.js';
 import { read } from './sql.js';

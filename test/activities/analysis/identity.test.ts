@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { writeParquet } from '../../../activities/lake/files.js';
-import { sealOf } from '../../../activities/lake/seal.js';
-import { scan } from '../../../activities/lake/sql.js';
+import { sealOf } from '../../../lib/formats/parquet/seal.js';
+import { scan } from '../../../lib/lake/db/sql.js';
+import { writeParquet } from '../../../lib/lake/files.js';
 import { useTemp } from '../../support/stage.js';
 import { reportOf, run, war } from '../report/support.js';
 import { copyOf, loadPosts, loadWiki } from './support.js';

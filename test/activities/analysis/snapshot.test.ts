@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { closeRun, openRun } from '../../../activities/lake/runs.js';
 import { syntheticItems } from '../../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
+import { closeRun, openRun } from '../../../lib/lake/runs/runs.js';
 import { rows, useTemp } from '../../support/stage.js';
 import { fileIn, reportOf, run, war } from '../report/support.js';
 import { copyOf, killedAt, loadPosts, loadWiki, pausedAt, snapshotsIn, statesIn } from './support.js';

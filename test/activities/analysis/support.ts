@@ -1,7 +1,7 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn } from '../../../activities/lake/files.js';
-import { Lake } from '../../../activities/lake/lake.js';
+import { namesIn } from '../../../lib/lake/files.js';
+import { Lake } from '../../../lib/lake/lake.js';
 import { fileIn, run } from '../report/support.js';
 
 /** Loads posts given as `[id, owner, score, title]`. */

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, renameSync } from 'node:fs';
 import { forgetAnswers } from '../../../activities/forget/answers.js';
-import { namesIn } from '../../../activities/lake/files.js';
 import { postsTable, usersTable } from '../../../activities/so/table.js';
 import { revisionsTable } from '../../../activities/wiki/table.js';
+import { namesIn } from '../../../lib/lake/files.js';
 import { rows, useTemp } from '../../support/stage.js';
 import { copyOf, killedAt, loadPosts, loadWiki, snapshotsIn, statesIn } from '../analysis/support.js';
 import { reportOf, run, war } from '../report/support.js';

@@ -62,7 +62,7 @@ describe('the request budget', () => {
     await one.pause(429, 90_000);
     now += 80_000;
     await assert.rejects(other.take(signal), {
-      name: 'PassingFault',
+      name: 'RetryableError',
       delayMs: 10_000,
       message: /answered 429.*until 2001-09-09T01:48:10Z/,
     });

@@ -3,8 +3,8 @@ import { readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { hnBackfill } from '../../../activities/hn/backfill.js';
 import { hnSync } from '../../../activities/hn/sync.js';
 import { hnUsers } from '../../../activities/hn/users.js';
-import { readJson } from '../../../activities/lake/files.js';
-import { closeRun, openRun } from '../../../activities/lake/runs.js';
+import { readJson } from '../../../lib/lake/files.js';
+import { closeRun, openRun } from '../../../lib/lake/runs/runs.js';
 import { DAY, idsOf, itemsAt, retrying, storedIds, useStandIns } from '../../support/hn.js';
 import { driveStage, useTemp } from '../../support/stage.js';
 

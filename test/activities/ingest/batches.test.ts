@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { fileStage } from '../../../activities/ingest/stage.js';
-import { filesOf } from '../../../activities/lake/table.js';
 import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
 import { revisionsTable } from '../../../activities/wiki/table.js';
+import { filesOf } from '../../../lib/lake/table.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, snap, write } from './support.js';
 

@@ -8,7 +8,7 @@ import { dump, page, revision, wiki } from './xml-documents.js';
 
 const IDS = Array.from({ length: 12 }, (_, i) => 111 * (i + 1));
 const REVISIONS = 'SELECT rev_id AS id FROM wiki_revisions';
-const MOST_MB = 1000;
+const MAX_MB = 1000;
 
 const mutations = fc.record({
   drop: fc.constantFrom(0, 1, 1, 5, 30),
@@ -63,7 +63,7 @@ describe('mutated text', () => {
           // Plain text has no checksum, so a changed value can pass. A cut can also join two records.
           const kept = stored.filter(({ id }) => IDS.includes(id)).length;
           assert.ok(kept >= IDS.length - 2 || rejected > 0, `${kept} rows and no reject`);
-          assert.ok(process.memoryUsage.rss() - before < MOST_MB * 1e6);
+          assert.ok(process.memoryUsage.rss() - before < MAX_MB * 1e6);
         },
       );
       await fc.assert(property, {

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { filesOf } from '../../../activities/lake/table.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
 import { wikiParse } from '../../../activities/wiki/parse.js';
 import { postsXml } from '../../../data/synthetic/dump.js';
 import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
+import { filesOf } from '../../../lib/lake/table.js';
+import { noise } from '../../lib/formats/bzip2/support.js';
+import { PACKINGS, sevenZip, utf16 } from '../../lib/formats/packings.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { noise } from '../io/bzip2/support.js';
-import { PACKINGS, sevenZip, utf16 } from '../io/packings.js';
 import { accounts, userError, write } from './support.js';
 import { dump, page, revision, wiki } from './xml-documents.js';
 

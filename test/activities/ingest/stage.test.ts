@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { namesIn } from '../../../activities/lake/files.js';
-import { filesOf } from '../../../activities/lake/table.js';
 import { postsSource, soEtl } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
 import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { namesIn } from '../../../lib/lake/files.js';
+import { filesOf } from '../../../lib/lake/table.js';
+import { compress, history } from '../../lib/formats/bzip2/support.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { compress, history } from '../io/bzip2/support.js';
 import {
   accounts,
   csv,

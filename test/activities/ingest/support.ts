@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import type { FilePlan } from '../../../activities/ingest/plan.js';
 import { fileStage } from '../../../activities/ingest/stage.js';
-import { loadPlan, savePlan } from '../../../activities/lake/plans.js';
-import { writeReceipt } from '../../../activities/lake/receipts.js';
-import { compress } from '../io/bzip2/support.js';
+import { loadPlan, savePlan } from '../../../lib/lake/runs/plans.js';
+import { writeReceipt } from '../../../lib/lake/write/receipts.js';
+import { compress } from '../../lib/formats/bzip2/support.js';
 
 export function write(folder, name, content) {
   writeFileSync(join(folder, name), content);

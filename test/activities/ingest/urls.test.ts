@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { gzipSync } from 'node:zlib';
 import { soEtl } from '../../../activities/so/etl.js';
-import { addressesOf } from '../../../activities/lake/downloads.js';
+import { addressesOf } from '../../../lib/lake/downloads.js';
 import { assertFails, jsonOf, useCli } from '../../support/cli.js';
 import { retrying, useOwnState } from '../../support/hn.js';
 import { need } from '../../support/needs.js';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { postsSource } from '../../../activities/so/etl.js';
 import { fileStage } from '../../../activities/ingest/stage.js';
+import { postsSource } from '../../../activities/so/etl.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, inStreams, inUnits, write } from './support.js';

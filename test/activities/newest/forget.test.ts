@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { requestKey, saveRequest } from '../../../activities/forget/request.js';
 import { forget as forgetStage } from '../../../activities/forget/stage.js';
 import { listInputs } from '../../../activities/inventory.js';
-import { Lake } from '../../../activities/lake/lake.js';
+import { Lake } from '../../../lib/lake/lake.js';
 import { useOwnState } from '../../support/hn.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, snap, userError } from '../ingest/support.js';

@@ -10,10 +10,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { listInputs } from '../../../activities/inventory.js';
-import { Lake } from '../../../activities/lake/lake.js';
-import { viewName } from '../../../activities/lake/query.js';
 import { migrate } from '../../../activities/migrate/stage.js';
 import { catalog } from '../../../activities/views.js';
+import { viewName } from '../../../lib/lake/db/query.js';
+import { Lake } from '../../../lib/lake/lake.js';
 import { copyFormat1 } from '../../support/format-1.js';
 import { useOwnState } from '../../support/hn.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';

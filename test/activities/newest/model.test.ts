@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { Lake } from '../../../activities/lake/lake.js';
-import { scan } from '../../../activities/lake/sql.js';
-import { filesOf } from '../../../activities/lake/table.js';
 import { postsSource } from '../../../activities/so/etl.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
+import { scan } from '../../../lib/lake/db/sql.js';
+import { Lake } from '../../../lib/lake/lake.js';
+import { filesOf } from '../../../lib/lake/table.js';
 import { rows, useTemp } from '../../support/stage.js';
 import { inUnits } from '../ingest/support.js';
 import { verify } from '../verify/support.js';

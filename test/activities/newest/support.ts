@@ -1,6 +1,6 @@
 import { utimesSync } from 'node:fs';
-import { requestKey, saveRequest } from '../../../activities/forget/request.js';
 import { forgettingOf, outlineForget } from '../../../activities/forget/outline.js';
+import { requestKey, saveRequest } from '../../../activities/forget/request.js';
 import { forget as forgetStage } from '../../../activities/forget/stage.js';
 import { driveStage } from '../../support/stage.js';
 import { write } from '../ingest/support.js';

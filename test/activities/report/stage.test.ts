@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
-import { namesIn, readJson, writeJson } from '../../../activities/lake/files.js';
+import { namesIn, readJson, writeJson } from '../../../lib/lake/files.js';
 import { rows, useTemp } from '../../support/stage.js';
 import { fileIn, postsWith, reportOf, run, war } from './support.js';
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { CsvWriter } from '../../../activities/lake/csv.js';
-import { query } from '../../../activities/lake/query.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { postsTable, usersTable } from '../../../activities/so/table.js';
 import { catalog } from '../../../activities/views.js';
+import { query } from '../../../lib/lake/db/query.js';
+import { CsvWriter } from '../../../lib/lake/export/csv.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { write } from '../ingest/support.js';
 import { dump } from '../ingest/xml-documents.js';

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { BadRecord } from '../../../activities/io/errors.js';
-import { codecs } from '../../../activities/io/file.js';
-import { firstJoint, joinUnit, readRecords } from '../../../activities/io/records.js';
-import { csvLayoutOf } from '../../../activities/so/csv-layout.js';
-import { CsvReader } from '../../../activities/so/csv.js';
-import { fileOf } from '../io/bzip2/support.js';
+import { csvLayoutOf } from '../../../activities/so/csv/layout.js';
+import { CsvReader } from '../../../activities/so/csv/reader.js';
+import { codecs } from '../../../lib/formats/file.js';
+import { firstJoint, joinUnit, readRecords } from '../../../lib/formats/records.js';
+import { BadRecord } from '../../../lib/util/errors.js';
+import { fileOf } from '../../lib/formats/bzip2/support.js';
 
 /** A plain or gzipped file's layout, rows and rejects, read in units as a load would but with no lake. */
 export async function readCsv(path, { unitBytes = Infinity, ...options } = {}) {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { MAX_RECORD_BYTES } from '../../../activities/io/records.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { wikiParse } from '../../../activities/wiki/parse.js';
+import { MAX_RECORD_BYTES } from '../../../lib/formats/records.js';
+import { PACKINGS, utf16 } from '../../lib/formats/packings.js';
 import { driveStage, rows as rowsOf, useTemp } from '../../support/stage.js';
 import { userError, write } from '../ingest/support.js';
-import { PACKINGS, utf16 } from '../io/packings.js';
 import { readCsv } from './csv-support.js';
 
 const { raw } = String;

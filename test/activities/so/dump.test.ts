@@ -4,10 +4,10 @@ import { basename, dirname, join } from 'node:path';
 import { soAnalyze } from '../../../activities/so/analyze.js';
 import { soEtl } from '../../../activities/so/etl.js';
 import { loadStage } from '../../../activities/stages.js';
+import { sevenZip } from '../../lib/formats/packings.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, userError, write } from '../ingest/support.js';
 import { dump } from '../ingest/xml-documents.js';
-import { sevenZip } from '../io/packings.js';
 
 describe('soEtl on dumps', () => {
   const temp = useTemp();

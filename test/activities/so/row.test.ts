@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { BadRecord } from '../../../activities/io/errors.js';
-import { rowMaker } from '../../../activities/so/csv-row.js';
+import { rowMaker } from '../../../activities/so/csv/row.js';
+import { BadRecord } from '../../../lib/util/errors.js';
 
 const valueOf = (column, text, dateOrder?) =>
   rowMaker({ format: 'csv', headerBytes: 0, delimiter: ',', columns: ['id', column], dateOrder })(

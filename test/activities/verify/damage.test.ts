@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { setAside } from '../../../activities/lake/aside.js';
-import { filesOf } from '../../../activities/lake/table.js';
 import { catalog } from '../../../activities/views.js';
 import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
+import { setAside } from '../../../lib/lake/aside.js';
+import { filesOf } from '../../../lib/lake/table.js';
+import { compress } from '../../lib/formats/bzip2/support.js';
 import { at, DAY, itemsAt, useOwnState } from '../../support/hn.js';
 import { useTemp } from '../../support/stage.js';
 import { csv, snap, userError, write } from '../ingest/support.js';
-import { compress } from '../io/bzip2/support.js';
 import {
   assertClean,
   assertRebuilds,

@@ -4,17 +4,17 @@ import { readdirSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { filesOf } from '../../../activities/lake/table.js';
 import { postsSource } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
 import { checkFile } from '../../../activities/verify/files.js';
 import { readFooter, Damage } from '../../../activities/verify/footer.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
+import { filesOf } from '../../../lib/lake/table.js';
+import { compress } from '../../lib/formats/bzip2/support.js';
 import { at, DAY, itemsAt, useStandIns } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { CSV_DOCUMENTS, inStreams, inUnits, snap, write } from '../ingest/support.js';
-import { compress } from '../io/bzip2/support.js';
 import {
   assertClean,
   assertRebuilds,

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { basename } from 'node:path';
 import { wikiParse } from '../../../activities/wiki/parse.js';
+import { compress } from '../../lib/formats/bzip2/support.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { snap, userError, write } from '../ingest/support.js';
-import { compress } from '../io/bzip2/support.js';
 
 describe('wikiParse', () => {
   const temp = useTemp();

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
-import { findMagics } from '../../../activities/io/bzip2/scan.js';
 import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { findMagics } from '../../../lib/formats/bzip2/scan.js';
+import { compress, fileOf } from '../../lib/formats/bzip2/support.js';
 import { need } from '../../support/needs.js';
 import { describeSamples, sample } from '../../support/samples.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, inUnits, write } from '../ingest/support.js';
-import { compress, fileOf } from '../io/bzip2/support.js';
 
 const SNAP = 'snap/enwiki-20080103.main.head10000.txt';
 const ANARCHISM = 'xml/anarchism-history.xml.lzma';

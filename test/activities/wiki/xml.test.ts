@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
 import { wikiParse } from '../../../activities/wiki/parse.js';
+import { PACKINGS, utf16 } from '../../lib/formats/packings.js';
 import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, snap, userError, write } from '../ingest/support.js';
 import { page, pageStart, revision, wiki } from '../ingest/xml-documents.js';
-import { PACKINGS, utf16 } from '../io/packings.js';
 
 /** The SHA-1s of "abc" and of no text, in base 36. */
 const [ABC, EMPTY] = ['jt72fo5t4yobf0qugwuczbwj07max7h', 'phoiac9h4m842xq45sp7s6u21eteeq1'];

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
-import { parseTitles } from '../../../../cli/titles.js';
+import { parseTitles } from '../../../../cli/flags/titles.js';
 import { describeSamples, sample } from '../../../support/samples.js';
 import { rows, useTemp } from '../../../support/stage.js';
 import { snap } from '../../ingest/support.js';

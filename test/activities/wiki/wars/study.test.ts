@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
-import { Lake } from '../../../../activities/lake/lake.js';
 import { plannedArticles, plannedRecords } from '../../../../data/synthetic/busy-days.js';
+import { Lake } from '../../../../lib/lake/lake.js';
 import { rows, useTemp } from '../../../support/stage.js';
 import { userError } from '../../ingest/support.js';
 import { analyse, crowd, DAY, dump, lakeOf, script, tableOf } from './support.js';

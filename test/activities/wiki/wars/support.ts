@@ -1,6 +1,6 @@
-import { AnalysisFolder } from '../../../../activities/lake/analyses.js';
 import { wikiParse } from '../../../../activities/wiki/parse.js';
 import { wikiEditWars } from '../../../../activities/wiki/wars/stage.js';
+import { AnalysisFolder } from '../../../../lib/lake/answers/analyses.js';
 import { wikiEditWarsInput } from '../../../../workflows/wiki/input.js';
 import { driveStage } from '../../../support/stage.js';
 import { userIdOf, write } from '../../ingest/support.js';

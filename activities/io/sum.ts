@@ -1,1 +1,0 @@
-export const sum = (values: number[]): number => values.reduce((a, b) => a + b, 0);

@@ -1,0 +1,35 @@
+import { resolve } from 'node:path';
+import prettyBytes from 'pretty-bytes';
+import type { Preview } from '../../activities/preview.js';
+import { freeBytesAt } from '../../lib/lake/files.js';
+import { sum } from '../../lib/util/basics.js';
+import { previewOf } from '../../worker/client/preview.js';
+import type { Request } from '../../worker/client/requests.js';
+import { number, plural, timeSpan } from '../../workflows/describe.js';
+import { print, printJson } from '../render/terminal.js';
+
+function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 }: Preview): string[] {
+  return [
+    ...work,
+    ...(units ? [`${plural(units.total, 'unit')}, ${number(units.done)} of them done`] : []),
+    ...(peakBytes === undefined
+      ? []
+      : [
+          `Disk: about ${prettyBytes(tableBytes ?? 0)} for the tables, and up to ${prettyBytes(peakBytes)} during the run`,
+        ]),
+    requests > 0
+      ? `About ${plural(requests, 'request')}, which take ${timeSpan(hours * 3_600_000)}`
+      : 'No requests',
+  ];
+}
+
+export async function dryRun(dataPath: string, request: Request, json: boolean | undefined): Promise<void> {
+  const previews = await previewOf(dataPath, request);
+  const freeBytes = freeBytesAt(resolve(dataPath));
+  if (json) return printJson({ ...(previews[request.name] ?? previews), freeBytes });
+  for (const [name, preview] of Object.entries(previews)) print([name, ...describe(preview)].join('\n  '));
+  const needed = sum(Object.values(previews).map(({ peakBytes = 0 }) => peakBytes));
+  print(
+    `${prettyBytes(freeBytes)} free at ${resolve(dataPath)}${needed > freeBytes ? ', which may not be enough' : ''}. Nothing was run.`,
+  );
+}

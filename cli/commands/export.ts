@@ -1,0 +1,150 @@
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { basename, dirname, extname, join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { Option, type Command } from 'commander';
+import { catalog } from '../../activities/views.js';
+import type { Streamed } from '../../lib/lake/db/duckdb.js';
+import { viewName, withViews } from '../../lib/lake/db/query.js';
+import { CsvWriter } from '../../lib/lake/export/csv.js';
+import { jsonLines, streamIn, type Layout } from '../../lib/lake/export/rows.js';
+import { viaDraft, writeParquet } from '../../lib/lake/files.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { withLake, withRaw, type LakeFlags } from '../flags/options.js';
+import { guardNote } from '../render/formats.js';
+import { plural, printJson, say } from '../render/terminal.js';
+
+const FORMATS = ['csv', 'jsonl', 'parquet'] as const;
+type Format = (typeof FORMATS)[number];
+
+const EXTENSIONS: Record<string, Format> = {
+  '.jsonl': 'jsonl',
+  '.ndjson': 'jsonl',
+  '.json': 'jsonl',
+  '.parquet': 'parquet',
+};
+
+interface ExportFlags extends LakeFlags {
+  format?: Format;
+  out?: string;
+  layout: 'table' | 'legacy';
+  raw?: boolean;
+  json?: boolean;
+}
+
+interface Job {
+  view: string;
+  format: Format;
+  path?: string;
+  layout?: Layout;
+  raw?: boolean;
+}
+
+async function* asJsonLines(rows: Streamed): AsyncGenerator<string> {
+  for await (const lines of jsonLines(rows)) yield `${lines.join('\n')}\n`;
+}
+
+/** A folder beside `path` for its draft, which goes when the command ends, also by Ctrl-C. */
+function draftFolderFor(path: string): string {
+  mkdirSync(dirname(path), { recursive: true });
+  const folder = mkdtempSync(join(dirname(path), '.export-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.once(signal, () => {
+      rmSync(folder, { recursive: true, force: true });
+      process.kill(process.pid, signal);
+    });
+  }
+  return folder;
+}
+
+/** With links followed, as far as the path exists. */
+const realPath = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+
+function outPath(command: Command, lake: Lake, out: string): string {
+  // The finished file is renamed into place, which would replace a pipe or a device.
+  if (existsSync(out) && !statSync(out).isFile())
+    command.error(`error: --out ${out} is not a file. Name one, or leave out --out to write to stdout`);
+  const path = realPath(resolve(out));
+  if (lake.owns(path)) command.error(`error: --out ${out} is among the lake's own files`);
+  return path;
+}
+
+function exportRows(
+  lake: Lake,
+  { view, format, path, layout, raw }: Job,
+): Promise<{ rows: number; guardedCells: number }> {
+  return withViews(lake, catalog, async (sql) => {
+    if (format === 'parquet') {
+      const rows = await writeParquet(lake, sql, `FROM ${view}`, path!, {
+        draftFolder: draftFolderFor(path!),
+        rowGroupRows: 16_384,
+      });
+      return { rows, guardedCells: 0 };
+    }
+    const { columns, batches } = await streamIn(sql, view, layout);
+    let rows = 0;
+    async function* counted(): Streamed['batches'] {
+      for await (const batch of batches) {
+        rows += batch.length;
+        yield batch;
+      }
+    }
+    const csv = new CsvWriter({ raw, lineEnd: layout?.lineEnd });
+    const source = { columns, batches: counted() };
+    const text = format === 'csv' ? csv.write(source) : asJsonLines(source);
+    await (path
+      ? viaDraft(draftFolderFor(path), path, (draft) => writeFile(draft, text))
+      : pipeline(text, process.stdout, { end: false }));
+    return { rows, guardedCells: csv.guarded };
+  });
+}
+
+async function jobOf(command: Command, name: string, flags: ExportFlags): Promise<Job> {
+  const view = viewName({ name });
+  const tables = catalog.tables.map((table) => table.name);
+  const table = tables.find((known) => viewName({ name: known }) === view);
+  if (!table && !Object.hasOwn(catalog.views, view)) {
+    command.error(
+      `error: there is no table "${name}". Choose one of ${[...tables, ...Object.keys(catalog.views)].join(', ')}`,
+    );
+  }
+  const format = flags.format ?? EXTENSIONS[extname(flags.out ?? '').toLowerCase()] ?? 'csv';
+  if (!flags.out && (format === 'parquet' || flags.json))
+    command.error(`error: ${flags.json ? '--json' : 'Parquet'} needs --out FILE`);
+  if (flags.layout === 'table') return { view, format, raw: flags.raw };
+
+  const layout = (await import('../../activities/hn/legacy.js')).LEGACY_LAYOUTS[table ?? ''];
+  if (!layout || format === 'parquet')
+    command.error('error: --layout legacy is for hn/items and hn/users, as CSV or JSON Lines');
+  return { view, format, layout, raw: flags.raw };
+}
+
+export function addExport(command: Command): void {
+  withRaw(withLake(command))
+    .description('Write a table as CSV, JSON Lines or Parquet')
+    .argument('<table>', 'such as hn/items')
+    .option('--out <file>', 'where to write it (default: stdout)')
+    .addOption(
+      new Option('--format <format>', "(default: by the file's extension, else csv)").choices(FORMATS),
+    )
+    .addOption(
+      new Option('--layout <layout>', "legacy gives the older Python HN downloader's columns")
+        .choices(['table', 'legacy'])
+        .default('table'),
+    )
+    .option('--json', 'print the summary as one JSON value')
+    .action(async (name: string, flags: ExportFlags) => {
+      const job = await jobOf(command, name, flags);
+      const lake = Lake.open(flags.dataPath);
+      if (flags.out) job.path = outPath(command, lake, flags.out);
+      const summary = await exportRows(lake, job);
+      if (flags.json) printJson({ path: job.path, ...summary });
+      else
+        [
+          `Exported ${plural(summary.rows, 'row')}${job.path ? ` to ${job.path}` : ''}`,
+          ...guardNote(summary.guardedCells),
+        ].forEach(say);
+    });
+}

@@ -1,0 +1,32 @@
+import prettyBytes from 'pretty-bytes';
+import type { MigrateResult } from '../../activities/migrate/stage.js';
+import { freeBytesAt } from '../../lib/lake/files.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import type { ClusterFlags } from '../../worker/client/cluster.js';
+import type { LakeFlags } from '../flags/options.js';
+import { say } from '../render/terminal.js';
+import { runToEnd } from '../run/run.js';
+
+export const describeMigration = ({ format, notes }: MigrateResult): string[] => [
+  `The lake has format ${format}.`,
+  ...notes.map((note) => `Note: ${note}`),
+];
+
+export async function announceMigration(lake: Lake): Promise<void> {
+  const { migrate } = await import('../../activities/migrate/stage.js');
+  const { work, peakBytes = 0 } = await migrate.preview!(lake, {});
+  say(
+    [
+      'This lake was written by an earlier release, which cannot open it afterwards.',
+      ...work,
+      `It needs ${prettyBytes(peakBytes)} of disk for a while, and ${prettyBytes(freeBytesAt(lake.root))} are free`,
+    ].join('\n  '),
+  );
+}
+
+/** A workflow would run the migration by itself, but its user would not hear the notes. False after Ctrl-C. */
+export async function migrateFirst(lake: Lake, flags: ClusterFlags & LakeFlags): Promise<boolean> {
+  const outcome = await runToEnd(lake, flags, { name: 'migrate', input: {} });
+  if (outcome) describeMigration(outcome.result as MigrateResult).forEach(say);
+  return outcome !== undefined;
+}

@@ -1,0 +1,31 @@
+import { createWriteStream } from 'node:fs';
+import { copyFile, mkdir } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { AnalysisResult } from '../../activities/analysis/stage.js';
+import { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
+import type { Lake } from '../../lib/lake/lake.js';
+import { errorMessage, UserError } from '../../lib/util/errors.js';
+import { asCsv } from '../render/formats.js';
+import { say } from '../render/terminal.js';
+
+/** Copies an analysis out of the lake. The command does this itself, since no workflow may write outside it. */
+export async function keepTables(lake: Lake, result: unknown, folder: string, raw?: boolean): Promise<void> {
+  const stored = AnalysisFolder.ofManifest(lake, (result as AnalysisResult).manifest);
+  const manifest = stored.manifest();
+  if (!manifest)
+    throw new UserError('A run on newer rows has just replaced this answer.\nRun the same command again.');
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw new UserError(
+      `Cannot create the folder ${resolve(folder)}: ${errorMessage(error)}.\nChoose another --out. The analysis is kept.`,
+    );
+  });
+  for (const name of manifest.tables) {
+    await lake.sql(async (sql) => {
+      const rows = await sql.stream(`FROM ${stored.table(name)}`);
+      await pipeline(asCsv(rows, raw), createWriteStream(join(folder, `${name}.csv`)));
+    });
+  }
+  await copyFile(stored.manifestPath, join(folder, 'manifest.json'));
+  say(`Tables and manifest: ${resolve(folder)}`);
+}

@@ -1,0 +1,103 @@
+import { copyFile, mkdir } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { Option, type Command } from 'commander';
+import { REPORT_FILE } from '../../activities/report/table.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { errorMessage, UserError } from '../../lib/util/errors.js';
+import type { ClusterFlags } from '../../worker/client/cluster.js';
+import { inputs, type WorkflowName } from '../../workflows/inputs.js';
+import { dataPathOf, notEmpty, withCluster, withLake, withRaw, type LakeFlags } from '../flags/options.js';
+import { addFlags, inputFrom } from '../flags/schema.js';
+import { print, printJson, say } from '../render/terminal.js';
+import { hasProblems } from '../render/verify.js';
+
+const ANALYSES: WorkflowName[] = ['soAnalyze', 'tfidf', 'wikiEditWars'];
+
+interface StartFlags extends LakeFlags, ClusterFlags {
+  json?: boolean;
+  out?: string;
+  raw?: boolean;
+  detach?: boolean;
+  dryRun?: boolean;
+}
+
+/** The command does this itself, since no workflow may write outside the lake. */
+async function copyReport(lake: Lake, file: string): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await copyFile(lake.path(REPORT_FILE), file);
+  } catch (error) {
+    throw new UserError(
+      `Cannot write ${resolve(file)}: ${errorMessage(error)}.\nGive --out the name of a file. The report is at ${lake.path(REPORT_FILE)}.`,
+    );
+  }
+  say(`Copied to ${resolve(file)}`);
+}
+
+async function start(name: WorkflowName, command: Command): Promise<void> {
+  const flags = command.opts<StartFlags>();
+  const input = inputFrom(command, inputs[name]);
+  const isSample = input.sample === true;
+  const dataPath = dataPathOf(command, input);
+  if (flags.dryRun) return (await import('./dry-run.js')).dryRun(dataPath, { name, input }, flags.json);
+
+  const isNew = !Lake.exists(dataPath);
+  const onlyReads = [...ANALYSES, 'verify', 'report', 'migrate'].includes(name);
+  const lake = onlyReads ? Lake.open(dataPath) : Lake.openOrCreate(dataPath);
+  say(`Lake: ${lake.root}${isNew ? ' (new)' : ''}`);
+
+  const { endInterrupted, runDetached, runToEnd } = await import('../run/run.js');
+  const bin = command.parent!.parent ? 'threadmill' : 'start-workflow';
+  if (lake.state() !== 'current') {
+    const { announceMigration, migrateFirst } = await import('./migrate.js');
+    await announceMigration(lake);
+    if (name !== 'migrate' && !flags.detach && !(await migrateFirst(lake, { ...flags, dataPath })))
+      return endInterrupted(bin);
+  }
+  const outcome = await (flags.detach ? runDetached : runToEnd)(
+    lake,
+    { ...flags, dataPath },
+    { name, input },
+  );
+  if (!outcome) return endInterrupted(bin);
+  if (flags.detach)
+    return flags.json
+      ? printJson(outcome.result)
+      : print((outcome.result as { workflowId: string }).workflowId);
+  if (flags.out && name === 'report') await copyReport(lake, flags.out);
+  else if (flags.out) await (await import('./out.js')).keepTables(lake, outcome.result, flags.out, flags.raw);
+  if (flags.json) printJson(outcome.result);
+  else (await import('../render/results.js')).printResult(name, outcome.result, { dataPath, isSample });
+  if (hasProblems(name, outcome.result)) process.exitCode = 1;
+}
+
+export function listWorkflows(json: boolean): void {
+  const workflows = Object.entries(inputs).map(([name, { description }]) => ({ name, description }));
+  if (json) return printJson(workflows);
+  const lines = workflows.map(({ name, description }) => `  ${name.padEnd(14)}${description}`);
+  print(['Workflows:', ...lines, 'npx start-workflow <name> --help shows the flags of one.'].join('\n'));
+}
+
+export function addWorkflows(parent: Command): Command {
+  parent.description('Start a workflow, or attach to it where it is open, and wait for its result');
+  for (const name of Object.keys(inputs) as WorkflowName[]) {
+    const command = parent.command(name).description(inputs[name].description ?? '');
+    addFlags(command, inputs[name]);
+    if (ANALYSES.includes(name))
+      withRaw(
+        command.option('--out <dir>', 'also keep the tables there, as CSV, with the manifest', notEmpty),
+      );
+    if (name === 'report') command.option('--out <file>', 'also copy the report there', notEmpty);
+    withCluster(withLake(command))
+      .option('--json', 'print the result as one JSON value')
+      .addOption(
+        new Option(
+          '--detach',
+          'hand the run to `threadmill serve` or the cluster, and print its id',
+        ).conflicts(['out', 'dryRun']),
+      )
+      .option('--dry-run', 'print the plan, and run nothing')
+      .action(() => start(name, command));
+  }
+  return parent;
+}

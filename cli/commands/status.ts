@@ -1,0 +1,48 @@
+import type { Command } from 'commander';
+import prettyBytes from 'pretty-bytes';
+import { coverageOf } from '../../activities/hn/status.js';
+import { catalog } from '../../activities/views.js';
+import { sizeOf } from '../../lib/lake/db/query.js';
+import { Lake } from '../../lib/lake/lake.js';
+import type { ClusterFlags } from '../../worker/client/cluster.js';
+import { isServed } from '../../worker/server/run-files.js';
+import { withCluster, withLake, type LakeFlags } from '../flags/options.js';
+import { describeCoverage } from '../render/coverage.js';
+import { mentionServe, schedulesOf, scheduleTable } from '../render/schedule-list.js';
+import { runsOf, runsTable } from '../render/status-runs.js';
+import { print, printJson, table } from '../render/terminal.js';
+
+export function addStatus(command: Command): void {
+  withCluster(withLake(command))
+    .description("Show open runs, last results, schedules, each table's size and Hacker News coverage")
+    .option('--json', 'print one JSON value')
+    .action(async (flags: LakeFlags & ClusterFlags & { json?: boolean }) => {
+      const lake = Lake.open(flags.dataPath);
+      const [runs, tables, coverage] = await Promise.all([
+        runsOf(lake, flags),
+        Promise.all(catalog.tables.map((each) => sizeOf(lake, each))),
+        coverageOf(lake),
+      ]);
+      const schedules = schedulesOf(lake);
+      if (flags.json)
+        return printJson({
+          lake: lake.root,
+          isServed: await isServed(lake),
+          runs,
+          schedules,
+          tables,
+          coverage,
+        });
+      print(`Lake: ${lake.root}`);
+      if (runs.length > 0) print(runsTable(runs));
+      if (schedules.length > 0) print(scheduleTable(schedules));
+      await mentionServe(lake, schedules, flags.dataPath);
+      print(
+        table(
+          ['table', 'rows', 'files', 'size'],
+          tables.map((each) => [each.table, each.rows, each.files, prettyBytes(each.bytes)]),
+        ),
+      );
+      coverage.map(describeCoverage).forEach(print);
+    });
+}

@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Lake } from '../../lib/lake/lake.js';
+import { isOpen, listRuns } from '../../lib/lake/runs/runs.js';
+import { errorMessage, UserError } from '../../lib/util/errors.js';
+import { isLocked, takeLock } from '../../lib/util/lock.js';
+import { configuredCluster, type ClusterFlags } from '../../worker/client/cluster.js';
+import { workflowIdOf, type Request } from '../../worker/client/requests.js';
+import { isServed, isSupervised } from '../../worker/server/run-files.js';
+import { lakeFlag, type LakeFlags } from '../flags/options.js';
+import { say, shellWord } from '../render/terminal.js';
+import { throughCrashes, type Ending } from './connection.js';
+import { holdsOutdated } from './outdated.js';
+import type { Session } from './session.js';
+
+const STOP_MS = 1500;
+const INTERRUPTED = 130;
+
+const linkTo = ({ ui }: Session, id: string): void =>
+  void (ui && say(`Web UI: ${ui}/namespaces/default/workflows/${id}`));
+
+/** `wasOpen` says that the run began before this command did. */
+type Followed = Exclude<Ending<unknown>, object> | { result: unknown; wasOpen: boolean };
+
+/** Follows the run in one session. */
+async function follow(
+  lake: Lake,
+  session: Session,
+  request: Request,
+  interrupted: Promise<'interrupted'>,
+): Promise<Followed> {
+  const [{ cancel, resultOf, startOrAttach }, { watchProgress }] = await Promise.all([
+    import('./workflow.js'),
+    import('./watch.js'),
+  ]);
+  const id = workflowIdOf(lake, request);
+  // Every command that awaits the run shares this lock.
+  const awaited = lake.path('_work', 'run', `${id}.lock`);
+  const served = !session.cluster && (await isServed(lake));
+  const isAlone = !served && !(await isLocked(awaited));
+  const lock = await takeLock(awaited, { shared: true, waitMs: 1000 });
+  const lost = session.lost.then(() => 'lost' as const);
+  const watching = new AbortController();
+
+  const run = startOrAttach(session, lake, request, isAlone);
+  const result = run.then(async ({ handle, wasOpen }) => {
+    linkTo(session, id);
+    if (wasOpen) say(isAlone ? `Resuming ${id}` : `Attached to ${id}, which another command started`);
+    watchProgress(lake, session, handle, watching.signal);
+    return { result: await resultOf(handle), wasOpen };
+  });
+  let ending: Followed;
+  try {
+    // A dying server can fail a call a moment before its supervisor's socket closes.
+    const lostOrFailed = async (error: unknown): Promise<'lost'> => {
+      if (error instanceof UserError) throw error;
+      if (await Promise.race([lost, sleep(500)])) return 'lost';
+      const ifItLasts = session.cluster ? '' : ` If this repeats, delete ${lake.path('_temporal')} first.`;
+      throw new UserError(
+        `Temporal did not answer for ${id}: ${errorMessage((error as Error).cause ?? error)}\n` +
+          `Finished units are kept. Run the same command to go on.${ifItLasts}`,
+      );
+    };
+    ending = await Promise.race([result.catch(lostOrFailed), interrupted, lost]);
+  } finally {
+    watching.abort();
+    lock?.release();
+  }
+  if (ending !== 'interrupted') return ending;
+
+  if (await isLocked(awaited)) {
+    say('\nLeft the run, which goes on for another command.');
+  } else if (served && (await Promise.race([run.catch(() => {}), sleep(STOP_MS)]))?.wasOpen) {
+    say(
+      `\nLeft the run, which goes on under threadmill serve. To stop it: npx threadmill cancel ${id}${lakeFlag(lake.root)}`,
+    );
+  } else {
+    await Promise.race([run.then(() => cancel(session.client, lake, id)).catch(() => {}), sleep(STOP_MS)]);
+    say('\nStopped. Finished units are kept.');
+  }
+  return ending;
+}
+
+/** Starting the lake's worker wakes every run that a kill left open. */
+export async function mentionWakingRuns(lake: Lake, dataPath: string, except?: string): Promise<void> {
+  if (await isSupervised(lake)) return;
+  for (const { id } of listRuns(lake).filter((run) => isOpen(run) && !run.cluster && run.id !== except)) {
+    say(
+      `The interrupted run ${id} resumes too. To stop it: npx threadmill cancel ${id}${lakeFlag(dataPath)}`,
+    );
+  }
+}
+
+/** Starts or resumes a workflow and waits for it, through crashes of its worker. Gives undefined after Ctrl-C. */
+export async function runToEnd(
+  lake: Lake,
+  flags: ClusterFlags & LakeFlags,
+  request: Request,
+): Promise<{ result: unknown } | undefined> {
+  if (!configuredCluster(flags)) await mentionWakingRuns(lake, flags.dataPath, workflowIdOf(lake, request));
+  return throughCrashes(lake, { ...flags, expected: request.name }, async (session, interrupted) => {
+    const ending = await follow(lake, session, request, interrupted);
+    if (typeof ending === 'string' || !ending.wasOpen || !holdsOutdated(ending.result)) return ending;
+    // A run that this command only joined may have missed rows that were loaded before the command was typed.
+    say('The lake has changed since that run began, so it runs again on the present rows.');
+    return follow(lake, session, request, interrupted);
+  });
+}
+
+export function endInterrupted(bin: string): void {
+  say(`To go on, run the same command:\n  npx ${bin} ${process.argv.slice(2).map(shellWord).join(' ')}`);
+  process.exitCode = INTERRUPTED;
+}
+
+/** Hands a workflow to `serve` or to a cluster, and gives its id. */
+export async function runDetached(
+  lake: Lake,
+  flags: ClusterFlags & LakeFlags,
+  request: Request,
+): Promise<{ result: unknown } | undefined> {
+  if (!configuredCluster(flags) && !(await isServed(lake))) {
+    throw new UserError(
+      `Nothing would go on with a detached run.\nStart the server first: npx threadmill serve${lakeFlag(flags.dataPath)}`,
+    );
+  }
+  return throughCrashes(lake, flags, async (session) => {
+    const { handle, wasOpen } = await (
+      await import('./workflow.js')
+    ).startOrAttach(session, lake, request, false);
+    linkTo(session, handle.workflowId);
+    return { result: { workflowId: handle.workflowId, wasOpen } };
+  });
+}

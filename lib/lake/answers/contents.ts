@@ -1,0 +1,53 @@
+// Tells table files apart by their content, which a copy of the lake keeps and their times do not.
+import { stat } from 'node:fs/promises';
+import { join, relative, sep } from 'node:path';
+import { hasBrokenSeal, sealOf } from '../../formats/parquet/seal.js';
+import { errorCode } from '../../util/errors.js';
+import { damagedFile } from '../files.js';
+import type { Lake } from '../lake.js';
+import { filesOf, type Table } from '../table.js';
+
+export interface SealedFile {
+  /** Relative to the lake. */
+  path: string;
+  size: number;
+  seal: string;
+}
+
+/** Gives undefined for a file that is gone. */
+export async function identify(lake: Lake, path: string): Promise<SealedFile | undefined> {
+  try {
+    const [{ size, mtimeMs }, seal] = await Promise.all([stat(lake.path(path)), sealOf(lake.path(path))]);
+    // A file that another program wrote has no seal, so only its time can show that it changed.
+    return { path, size, seal: seal ?? `unsealed at ${mtimeMs}` };
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** The paths, relative to the lake, of these tables' files or of one collection's. */
+export const pathsOf = (lake: Lake, tables: Table[], collection = ''): string[] =>
+  tables.flatMap((table) =>
+    filesOf(lake, table, collection).map((file) =>
+      join(table.name, relative(lake.path(table.name), file)).replaceAll(sep, '/'),
+    ),
+  );
+
+export async function contentsOf(lake: Lake, tables: Table[], collection = ''): Promise<SealedFile[]> {
+  const files: SealedFile[] = [];
+  for (const path of pathsOf(lake, tables, collection)) {
+    const file = await identify(lake, path);
+    if (file) files.push(file);
+  }
+  return files;
+}
+
+/** Those of `files` that belong to a table, or to one of its collections. */
+export const filesIn = (files: SealedFile[], table: Table, collection = ''): SealedFile[] =>
+  files.filter(({ path }) => path.startsWith(collection ? `${table.name}/${collection}/` : `${table.name}/`));
+
+/** A rebuilt file can get its old seal back, so an answer made from its damaged bytes would pass for current. */
+export async function assertSound(lake: Lake, files: SealedFile[]): Promise<void> {
+  for (const { path } of files) if (await hasBrokenSeal(lake.path(path))) throw damagedFile(path);
+}

@@ -1,0 +1,83 @@
+import { sum } from '../../util/basics.js';
+import { errorMessage, UserError } from '../../util/errors.js';
+import type { Lake } from '../lake.js';
+import { allColumns, filesOf, PROVENANCE, SQL_TYPES, type Table } from '../table.js';
+import { bytesOf } from '../write/staging.js';
+import type { Sql, Streamed } from './duckdb.js';
+import { fileList, identifier, scanGlobs, textList } from './sql.js';
+
+export interface Catalog {
+  tables: Table[];
+  /** Further views, as SQL over the tables' views. */
+  views: Record<string, string>;
+}
+
+export const viewName = (table: Pick<Table, 'name'>): string => table.name.replace('/', '_');
+
+/** SQL for a table's rows. One with no files yet is empty, not an error. */
+export function rowsOf(lake: Lake, table: Table, collection = ''): string {
+  // Not a glob, in which DuckDB would take a backslash for a separator.
+  const files = filesOf(lake, table, collection);
+  if (files.length > 0) {
+    // For a moment, a migration leaves files of both formats in one table.
+    const rows = scanGlobs(fileList(files), `union_by_name = ${lake.state() === 'migrating'}`);
+    return `(SELECT COLUMNS(lambda name: name NOT IN ${textList(Object.keys(PROVENANCE))}) FROM ${rows})`;
+  }
+  const columns = Object.entries(allColumns(table)).map(
+    ([name, type]) => `NULL::${SQL_TYPES[type]} AS ${identifier(name)}`,
+  );
+  return `(SELECT ${columns.join(', ')} LIMIT 0)`;
+}
+
+const viewsOf = (lake: Lake, catalog: Catalog): string[][] => [
+  ...catalog.tables.map((table) => [viewName(table), `FROM ${rowsOf(lake, table)}`]),
+  ...Object.entries(catalog.views),
+];
+
+export const withViews = <T>(lake: Lake, catalog: Catalog, use: (sql: Sql) => Promise<T>): Promise<T> =>
+  lake.sql(async (sql) => {
+    await sql.run(
+      viewsOf(lake, catalog)
+        .map(([name, rows]) => `CREATE OR REPLACE VIEW ${name} AS ${rows}`)
+        .join(';'),
+    );
+    return use(sql);
+  });
+
+/** Runs a user's SQL with a view for each table, and hands the rows to `consume` as they come. */
+export async function query<T>(
+  lake: Lake,
+  catalog: Catalog,
+  text: string,
+  consume: (result: Streamed) => Promise<T>,
+): Promise<T> {
+  try {
+    return await withViews(lake, catalog, async (sql) => consume(await sql.stream(text)));
+  } catch (error) {
+    if (!/^([\w ]+ Error|Failed to extract statements|Error in native callback)/.test(errorMessage(error)))
+      throw error;
+    const message = errorMessage(error).replace('Failed to extract statements: ', '').trim();
+    const names = viewsOf(lake, catalog).map(([name]) => name);
+    throw new UserError(`${message}\nThe views are ${names.join(', ')}. DESCRIBE one to see its columns.`);
+  }
+}
+
+export interface TableSize {
+  table: string;
+  rows: number;
+  files: number;
+  bytes: number;
+}
+
+export async function sizeOf(lake: Lake, table: Table): Promise<TableSize> {
+  const files = filesOf(lake, table);
+  const [counted] = await lake.sql((sql) =>
+    sql.all<{ rows: number }>(`SELECT count(*) AS rows FROM ${rowsOf(lake, table)}`),
+  );
+  return {
+    table: table.name,
+    ...counted!,
+    files: files.length,
+    bytes: sum(files.map(bytesOf)),
+  };
+}

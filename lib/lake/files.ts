@@ -1,0 +1,159 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, statfsSync } from 'node:fs';
+import { mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { stampOf } from '../formats/file.js';
+import { BLANK_SEAL, seal } from '../formats/parquet/seal.js';
+import { errorCode, UserError } from '../util/errors.js';
+import type { Sql } from './db/duckdb.js';
+import { literal } from './db/sql.js';
+import type { Lake } from './lake.js';
+
+export const damagedFile = (what: string): UserError =>
+  new UserError(
+    `A file of the lake is damaged: ${what}\nRun npx start-workflow verify on this lake for the commands that rebuild it.`,
+  );
+
+export function readJson<T>(path: string): T | undefined {
+  try {
+    return JSON.parse(readFileSync(path, 'utf8')) as T;
+  } catch (error) {
+    if (errorCode(error) === 'ENOENT') return undefined;
+    throw error instanceof SyntaxError ? damagedFile(path) : error;
+  }
+}
+
+/** The same for a caller that can do without the file: damage is for `verify` to report, and must not stop it. */
+export function soundJson<T>(path: string): T | undefined {
+  try {
+    return readJson<T>(path);
+  } catch (error) {
+    if (error instanceof UserError || errorCode(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+export async function writeJson(path: string, value: unknown): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeFileAtomic(path, `${JSON.stringify(value)}\n`);
+}
+
+export const namesIn = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder).sort() : []);
+
+/** The free space on the disk that holds `path`, or that would. */
+export function freeBytesAt(path: string): number {
+  if (!existsSync(path)) return freeBytesAt(dirname(path));
+  const { bavail, bsize } = statfsSync(path);
+  return bavail * bsize;
+}
+
+export const remove = (path: string): Promise<void> =>
+  rm(path, { recursive: true, force: true, maxRetries: 5 });
+
+/** Makes a finished draft durable, then gives it its name in one step. */
+async function commit(draft: string, path: string): Promise<void> {
+  const file = await open(draft, 'r+');
+  await file.sync().finally(() => file.close());
+  await mkdir(dirname(path), { recursive: true });
+  await rename(draft, path);
+}
+
+/** Lets `write` make a draft in `folder`, which must exist, and commits it. */
+export async function viaDraft<T>(
+  folder: string,
+  path: string,
+  write: (draft: string) => Promise<T>,
+): Promise<T> {
+  const draft = join(folder, `draft-${randomUUID()}`);
+  try {
+    const result = await write(draft);
+    await commit(draft, path);
+    return result;
+  } finally {
+    await rm(draft, { force: true });
+  }
+}
+
+async function workFolder(lake: Lake): Promise<string> {
+  await mkdir(lake.path('_work'), { recursive: true });
+  return lake.path('_work');
+}
+
+export const writeText = async (
+  lake: Lake,
+  text: string | AsyncIterable<string>,
+  path: string,
+): Promise<void> => viaDraft(await workFolder(lake), path, (draft) => writeFile(draft, text));
+
+export interface ParquetOptions {
+  /** Staged files live for seconds, so they get the cheaper codec and no seal. */
+  compression?: 'zstd' | 'snappy';
+  rowGroupRows?: number;
+  /** Stored in the footer under the key `threadmill`. */
+  footer?: unknown;
+  /** Where to write the draft. It must exist. */
+  draftFolder?: string;
+}
+
+/** Writes a query's rows straight to `path`. Returns how many. */
+export function copyToParquet(
+  sql: Sql,
+  query: string,
+  path: string,
+  { compression = 'zstd', rowGroupRows = 122_880, footer }: ParquetOptions,
+): Promise<number> {
+  const options = ['FORMAT parquet', `COMPRESSION ${compression}`, `ROW_GROUP_SIZE ${rowGroupRows}`];
+  // Level 1 is twice as fast as the default, for files a tenth larger.
+  if (compression === 'zstd') options.push('COMPRESSION_LEVEL 1');
+  const entries = footer ? [`threadmill: ${literal(JSON.stringify(footer))}`] : [];
+  options.push(`KV_METADATA {${[...entries, BLANK_SEAL].join(', ')}}`);
+  return sql.run(`COPY (${query}) TO ${literal(path)} (${options.join(', ')})`);
+}
+
+/** The same to a file that appears whole or not at all. */
+export async function writeParquet(
+  lake: Lake,
+  sql: Sql,
+  query: string,
+  path: string,
+  options: ParquetOptions = {},
+): Promise<number> {
+  return viaDraft(options.draftFolder ?? (await workFolder(lake)), path, async (draft) => {
+    const rows = await copyToParquet(sql, query, draft, options);
+    if (options.compression !== 'snappy') await seal(draft);
+    return rows;
+  });
+}
+
+/** A `query` may be spilling right now, so only the folders of ended processes can go. */
+function hasEnded(pid: string | undefined): boolean {
+  try {
+    return pid !== undefined && !process.kill(Number(pid), 0);
+  } catch (error) {
+    return errorCode(error) === 'ESRCH';
+  }
+}
+
+/** Removes the drafts and spill folders of killed processes. Call it only while no other worker uses the lake. */
+export async function sweepDrafts(lake: Lake): Promise<void> {
+  const leftovers = namesIn(lake.path('_work')).filter(
+    (name) => /^(draft-|attempts$)/.test(name) || hasEnded(/^spill-(\d+)-/.exec(name)?.[1]),
+  );
+  await Promise.all(leftovers.map((name) => remove(lake.path('_work', name))));
+}
+
+/** No step may run longer. */
+const STALE_MS = 7 * 86_400_000;
+
+/** The same where other workers may be running, on any host, so that only age tells. */
+export async function sweepStaleDrafts(lake: Lake): Promise<void> {
+  const isStale = (path: string): boolean => Date.now() - (stampOf(path)?.modifiedMs ?? Infinity) > STALE_MS;
+  const leftovers = namesIn(lake.path('_work')).flatMap((name) => {
+    const path = lake.path('_work', name);
+    // An idle worker still needs its spill folder.
+    if (name.startsWith('spill-')) return namesIn(path).map((file) => join(path, file));
+    return name.startsWith('draft-') ? [path] : [];
+  });
+  await Promise.all(leftovers.filter(isStale).map(remove));
+}

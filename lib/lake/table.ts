@@ -1,0 +1,152 @@
+import { readdirSync, existsSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { identifier, literal } from './db/sql.js';
+import type { Lake } from './lake.js';
+
+export const SQL_TYPES = {
+  integer: 'BIGINT',
+  real: 'DOUBLE',
+  boolean: 'BOOLEAN',
+  text: 'VARCHAR',
+  time: 'TIMESTAMP',
+  words: 'VARCHAR[]',
+  bytes: 'BLOB',
+  day: 'DATE',
+  integers: 'BIGINT[]',
+};
+
+export type Columns = Record<string, keyof typeof SQL_TYPES>;
+
+interface Values {
+  integer: number;
+  real: number;
+  boolean: boolean;
+  /** Bytes spare making a string. They must be UTF-8. */
+  text: string | Uint8Array;
+  /** Milliseconds since 1970, UTC. */
+  time: number;
+  /** A list, given as its words with one space between them. */
+  words: string | Uint8Array;
+  bytes: Uint8Array;
+  /** Like a time. */
+  day: number;
+  /** Like words. */
+  integers: string;
+}
+
+/** A row as a parser makes it. A missing column is null. */
+export type Row<C extends Columns> = { -readonly [Name in keyof C]?: Values[C[Name]] | null } & {
+  /** The columns that this record says nothing of, as `maskOf` gives them. They erase no stored value. */
+  _lacks?: number;
+};
+
+/** A folder of Parquet files with one schema. */
+export interface Table<C extends Columns = Columns> {
+  /** Its folder in the lake, such as `hn/items`. */
+  name: string;
+  /** The column, first in each file, that names a site or wiki. Each value has a folder. */
+  collection?: string;
+  columns: C;
+}
+
+/** The ids from `from` to `to`, both included. */
+export interface IdRange {
+  from: number;
+  to: number;
+}
+
+/** A table that ingestion merges into, one row a key. */
+export interface MergedTable<C extends Columns = Columns> extends Table<C> {
+  /** Unique within a collection. The first column decides the partition. */
+  key: [string, ...string[]];
+  /** Frozen: stored rows would be in the wrong file if it changed. A table with a text key has none, and one file. */
+  partitionOf?(id: number): IdRange;
+  /**
+   * Marks a table that is loaded from dated files, and so has the column `as_of`. It names the columns that only rise
+   * with time, which show the newer of two rows. New columns of such a table go last, since masks go by place.
+   */
+  evidence?: { activity?: string; views?: string };
+  /** For a table that is fetched: SQL sort terms. Of rows with one key, the first wins whole. */
+  preference?: string[];
+  /** Columns that come from the row that wins by this other order, so that a poorer copy never erases them. */
+  best?: { columns: string[]; preference: string[] };
+  /** Few enough that a row group of typical rows is some tens of megabytes. */
+  rowGroupRows: number;
+  /** SQL for a row's kind, where a collection may hold only one, and what to say to a mix. */
+  kind?: { of: string; message(collection: string): string };
+  /** An SQL aggregate that is true where rows share an `id` but cannot be the same thing, and what to say then. */
+  clash?: { id: string; when: string; message(collection: string, id: number): string };
+}
+
+export const rangeOfWidth = (id: number, width: number): IdRange => {
+  // The first partition also takes the few negative ids.
+  const from = Math.max(0, id - (id % width));
+  return { from, to: from + width - 1 };
+};
+
+/** A partition's path within its table, less the extension: `beer/0000000000-0000499999`. */
+export function partitionName(collection: string, { from, to }: IdRange): string {
+  const range = [from, to].map((id) => String(id).padStart(10, '0')).join('-');
+  return collection ? `${collection}/${range}` : range;
+}
+
+export const ONLY_PARTITION = 'all';
+
+export const collectionOf = (partition: string): string =>
+  partition.slice(0, Math.max(0, partition.indexOf('/')));
+
+/** An SQL condition for the rows from the lowest of these partitions to the highest. They are of one collection. */
+export function spanning(table: MergedTable, partitions: string[]): string {
+  if (!table.partitionOf) return 'true';
+  const ids = partitions.flatMap((name) => name.slice(name.indexOf('/') + 1).split('-')).map(Number);
+  const range = `${identifier(table.key[0])} BETWEEN ${Math.min(...ids) || Number.MIN_SAFE_INTEGER} AND ${Math.max(...ids)}`;
+  return table.collection
+    ? `${range} AND ${identifier(table.collection)} = ${literal(collectionOf(partitions[0]!))}`
+    : range;
+}
+
+export const tableFile = (lake: Lake, table: Table, name: string): string =>
+  lake.path(table.name, `${name}.parquet`);
+
+/** The name of the partition that a file of the table holds. */
+export const partitionAt = (lake: Lake, table: Table, file: string): string =>
+  relative(lake.path(table.name), file).replaceAll(sep, '/').slice(0, -'.parquet'.length);
+
+/** The Parquet files of a table, or of one of its collections. */
+export function filesOf(lake: Lake, table: Table, collection = ''): string[] {
+  const folder = lake.path(table.name, collection);
+  if (!existsSync(folder)) return [];
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    name.endsWith('.parquet'),
+  );
+  return names.sort().map((name) => join(folder, name));
+}
+
+export const allColumns = (table: Table): Columns =>
+  table.collection ? { [table.collection]: 'text', ...table.columns } : table.columns;
+
+/** Where a row of a dated table came from. The files hold these columns last, and the views leave them out. */
+export const PROVENANCE = {
+  _input: 'VARCHAR',
+  _columns: 'BIGINT',
+  _rivals: 'STRUCT(input VARCHAR, as_of TIMESTAMP, activity TIMESTAMP, views BIGINT, columns BIGINT)[]',
+};
+
+/** The names of the columns in a table's files. */
+export const storedColumns = (table: MergedTable): string[] =>
+  Object.keys({ ...allColumns(table), ...(table.evidence && PROVENANCE) });
+
+/** The columns of a dated table that an input may have or lack. */
+export const valueColumns = ({ columns, key }: MergedTable): string[] =>
+  Object.keys(columns).filter((name) => !key.includes(name) && name !== 'as_of');
+
+/** Some of a table's columns as one number, which has a bit for each column's place. */
+export const maskOf = ({ columns }: Table, names: readonly string[]): number =>
+  Object.keys(columns).reduce((mask, name, place) => (names.includes(name) ? mask + 2 ** place : mask), 0);
+
+/** The mask of an input that has every column but those that it `lacks`. */
+export const maskWithout = (table: MergedTable, lacks: readonly string[] = []): number =>
+  maskOf(
+    table,
+    valueColumns(table).filter((name) => !lacks.includes(name)),
+  );

@@ -1,0 +1,248 @@
+import { existsSync } from 'node:fs';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { sum } from '../../util/basics.js';
+import { RetryableError, UserError } from '../../util/errors.js';
+import type { Sql } from '../db/duckdb.js';
+import { identifier, literal, scan } from '../db/sql.js';
+import { writeParquet } from '../files.js';
+import type { Lake } from '../lake.js';
+import { collectionOf, filesOf, spanning, tableFile, type MergedTable } from '../table.js';
+import { isClaimedBy, numbered, storedAndStaged } from './claims.js';
+import { refuseMixedKinds } from './kinds.js';
+import {
+  isRedone,
+  ledgersOf,
+  needs,
+  NO_REDO,
+  partitionsOf,
+  POOL,
+  readLedgers,
+  type Ledger,
+  type Redo,
+} from './ledger.js';
+import { mergePartition } from './merge.js';
+import { rejectsFile } from './rejects.js';
+import { bytesOf, dropStaged, stagedRejects, stagedRows, type StagedUnit } from './staging.js';
+
+/** Small partitions are merged side by side, in batches of so many staged and stored bytes. */
+const BATCH_BYTES = 64 << 20;
+
+const REMOVALS_AT_ONCE = 16;
+
+/** So many bytes of a collection's first partitions are searched for an id that does not decide the partition. */
+const CLASH_BYTES = 32 << 20;
+
+/** A unit whose start the stitch has confirmed. */
+export interface ConfirmedUnit extends StagedUnit {
+  /** The input's path or address, and the position in it where the unit starts. */
+  origin: { name: string; offset: number };
+}
+
+/** The units that a partition still lacks. */
+interface Lack {
+  partition: string;
+  units: StagedUnit[];
+  ledger?: Ledger;
+}
+
+/** The rows of one collection that are about to be merged. */
+export interface Meeting {
+  collection: string;
+  /** The ids of the staged inputs, and of those that the same partitions hold. */
+  inputs: Set<string>;
+  /** SQL for the staged rows and those partitions' rows, numbered, less the rows that retired inputs have. */
+  rows: string;
+}
+
+export interface PublishOptions {
+  /** With it, every unit of the run must be given at once. */
+  redo?: Redo;
+  /** For a dated table. It runs before any partition is written, and may refuse. */
+  check?(sql: Sql, meeting: Meeting): Promise<void>;
+  /** It runs once nothing has been refused. */
+  beforeMerging?(): Promise<void>;
+}
+
+// The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
+const inTurn: LimitFunction = pLimit(1);
+
+/** True once the staged bytes reach those that publishing would rewrite, which keeps the total work linear. */
+export function isWorthPublishing(
+  lake: Lake,
+  table: MergedTable,
+  units: StagedUnit[],
+  atLeast: number,
+): boolean {
+  const staged = sum(units.map((unit) => bytesOf(stagedRows(lake, table, unit.stem))));
+  return (
+    staged >= Math.max(atLeast, sum(partitionsOf(units).map((name) => bytesOf(tableFile(lake, table, name)))))
+  );
+}
+
+/** Makes the units' rows and rejects visible, then deletes their staged files. Safe to repeat and to interrupt. */
+export function publish(
+  lake: Lake,
+  table: MergedTable,
+  units: ConfirmedUnit[],
+  signal?: AbortSignal,
+  { redo = NO_REDO, check, beforeMerging }: PublishOptions = {},
+): Promise<void> {
+  return inTurn(() =>
+    lake.sql(async (sql) => {
+      const byCollection = new Map<string, Lack[]>();
+      for (const lack of await lacks(lake, sql, table, units, redo)) {
+        const collection = collectionOf(lack.partition);
+        byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
+      }
+      for (const [collection, group] of byCollection) {
+        const files = stagedFiles(lake, table, group);
+        if (!table.evidence || files.length === 0) continue;
+        await refuseMixedKinds(lake, sql, table, collection, { files });
+        await refuseClash(lake, sql, table, group, redo);
+        await check?.(sql, meetingOf(lake, table, group, redo));
+      }
+      await beforeMerging?.();
+      for (const group of byCollection.values()) {
+        for (const batch of batches(lake, table, group))
+          await mergeBatch(lake, sql, table, batch, redo, signal);
+      }
+      for (const unit of units) await publishRejects(lake, sql, table, unit);
+      await pLimit(REMOVALS_AT_ONCE).map(units, (unit) => dropStaged(lake, table, unit.stem));
+    }, signal),
+  );
+}
+
+async function lacks(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  units: StagedUnit[],
+  redo: Redo,
+): Promise<Lack[]> {
+  const all = redo.retired.length > 0 ? (await ledgersOf(lake, table)).keys() : [];
+  const partitions = [...new Set([...partitionsOf(units), ...all])].sort();
+  const ledgers = await readLedgers(
+    sql,
+    partitions.map((partition) => tableFile(lake, table, partition)),
+  );
+  return partitions.flatMap((partition) => {
+    const ledger = ledgers.get(tableFile(lake, table, partition));
+    const missing = units.filter((unit) => partition in unit.partitions && needs(ledger, unit, redo));
+    return missing.length > 0 || isRedone(ledger, redo) ? [{ partition, units: missing, ledger }] : [];
+  });
+}
+
+/** In the order of each input's units, since the later of two records with one key wins. */
+function stagedFiles(lake: Lake, table: MergedTable, group: Lack[]): string[] {
+  const units = [...new Set(group.flatMap((lack) => lack.units))].sort((a, b) => a.index - b.index);
+  const files = units.map((unit) => stagedRows(lake, table, unit.stem));
+  if (!files.every((file) => existsSync(file)))
+    throw new RetryableError('Another run is publishing the same units');
+  return files;
+}
+
+function meetingOf(lake: Lake, table: MergedTable, group: Lack[], redo: Redo, more: string[] = []): Meeting {
+  const collection = collectionOf(group[0]!.partition);
+  const touched = group.filter((lack) => lack.units.length > 0);
+  const stored = touched.flatMap(({ partition, ledger }) =>
+    ledger ? tableFile(lake, table, partition) : [],
+  );
+  // A retired input may have been misread, and so may the pooled rows that it is among.
+  const doubted = redo.retired.length > 0 ? [...redo.retired, POOL] : [];
+  return {
+    collection,
+    inputs: new Set(
+      touched.flatMap(({ units, ledger = {} }) => [
+        ...units.map((unit) => unit.input),
+        ...Object.keys(ledger),
+      ]),
+    ),
+    rows: `(
+      FROM ${storedAndStaged([...new Set([...stored, ...more])], stagedFiles(lake, table, group))}
+      WHERE ${identifier(table.collection!)} = ${literal(collection)} AND NOT ${isClaimedBy(doubted)})`,
+  };
+}
+
+async function refuseClash(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  group: Lack[],
+  redo: Redo,
+): Promise<void> {
+  if (!table.clash) return;
+  const { id, when, message } = table.clash;
+  // Any partition could hold such an id. Every collection counts from 1, so its first ones show a clash soonest.
+  const others = id === table.key[0] ? [] : filesOf(lake, table, collectionOf(group[0]!.partition));
+  let bytes = 0;
+  const first = others.filter((file, i) => (bytes += bytesOf(file)) <= CLASH_BYTES || i === 0);
+  const { collection, rows } = meetingOf(lake, table, group, redo, first);
+  const [clash] = await sql.all<{ id: number }>(
+    `SELECT ${identifier(id)} AS id FROM ${rows} GROUP BY 1 HAVING ${when} ORDER BY 1 LIMIT 1`,
+  );
+  if (clash) throw new UserError(message(collection, clash.id));
+}
+
+function* batches(lake: Lake, table: MergedTable, group: Lack[]): Generator<Lack[]> {
+  const units = new Set(group.flatMap((lack) => lack.units));
+  const rowBytes = new Map(
+    [...units].map((unit) => [unit, bytesOf(stagedRows(lake, table, unit.stem)) / unit.rows]),
+  );
+  let batch: Lack[] = [];
+  let total = 0;
+  for (const lack of group) {
+    const bytes =
+      bytesOf(tableFile(lake, table, lack.partition)) +
+      sum(lack.units.map((unit) => rowBytes.get(unit)! * unit.partitions[lack.partition]!));
+    if (batch.length > 0 && total + bytes > BATCH_BYTES) {
+      yield batch;
+      batch = [];
+      total = 0;
+    }
+    batch.push(lack);
+    total += bytes;
+  }
+  yield batch;
+}
+
+async function mergeBatch(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  batch: Lack[],
+  redo: Redo,
+  signal?: AbortSignal,
+): Promise<void> {
+  // A scattered input touches every partition from every staged file: read those once, not once a partition.
+  const reads = sum(batch.map((lack) => lack.units.length));
+  const files = stagedFiles(lake, table, batch);
+  const preload = reads > 4 * files.length;
+  if (preload) {
+    const partitions = batch.map((lack) => lack.partition);
+    await sql.run(
+      `CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
+    );
+  }
+  // A large partition is a batch of its own. DuckDB writes a small one on a single core.
+  const sideBySide = pLimit(lake.limits.threads + 1);
+  const merges = batch.map((lack) =>
+    sideBySide(() => {
+      const own = stagedFiles(lake, table, [lack]);
+      const incoming = own.length === 0 ? undefined : preload ? 'incoming' : numbered(own);
+      return lake.sql((each) => mergePartition(lake, each, table, { ...lack, incoming, redo }), signal);
+    }),
+  );
+  await Promise.allSettled(merges);
+  if (preload) await sql.run('DROP TABLE incoming');
+  await Promise.all(merges);
+}
+
+async function publishRejects(lake: Lake, sql: Sql, table: MergedTable, unit: ConfirmedUnit): Promise<void> {
+  const path = rejectsFile(lake, table, unit);
+  if (unit.rejected === 0 || existsSync(path)) return;
+  const query = `
+    SELECT ${literal(table.name)} AS table_name, ${literal(unit.origin.name)} AS input,
+      ${literal(unit.input)} AS input_id, position + ${unit.origin.offset} AS position, reason, record
+    FROM ${scan([stagedRejects(lake, table, unit.stem)])}`;
+  await writeParquet(lake, sql, query, path, { footer: { input: unit.input, index: unit.index } });
+}

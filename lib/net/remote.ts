@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Response } from 'undici';
+import { InputChanged, RetryableError, UserError } from '../util/errors.js';
+import { takeLock } from '../util/lock.js';
+import { pathForHost, userStateFolder } from '../util/state.js';
+import { httpClient, networkCause, retryAfterMs } from './http.js';
+
+/** Wikimedia and others block addresses that open more. */
+const CONNECTIONS = 2;
+const LONGEST_WAIT_MS = 600_000;
+
+const http = httpClient({ connections: CONNECTIONS });
+
+/** One version of a file on a web server. */
+export interface Remote {
+  url: string;
+  size?: number;
+  etag?: string;
+  modified?: string;
+}
+
+/** A query can hold a token, which messages must not spread. */
+const shown = (url: string): string => url.replace(/[?#].*/, '');
+
+/** Takes one of the host's connections, which all of this user's runs share, for as long as `use` runs. */
+async function withConnection<T>(url: string, signal: AbortSignal, use: () => Promise<T>): Promise<T> {
+  for (; ; await sleep(50, undefined, { signal })) {
+    for (let slot = 0; slot < CONNECTIONS; slot++) {
+      const lock = await takeLock(`${pathForHost(userStateFolder(), 'download', new URL(url))}-${slot}.lock`);
+      if (lock) return use().finally(() => lock.release());
+    }
+  }
+}
+
+function check(url: string, response: Response): void {
+  const { ok, status } = response;
+  if (url.startsWith('https:') && !response.url.startsWith('https:')) {
+    throw new UserError(
+      `${shown(url)} redirects to an address without HTTPS.\nIf you trust it, give that address: ${shown(response.url)}`,
+    );
+  }
+  if (status === 408 || status === 429 || status >= 500) {
+    const asked = retryAfterMs(response);
+    throw new RetryableError(`${shown(url)} answered ${status}`, asked && Math.min(asked, LONGEST_WAIT_MS));
+  }
+  // An empty file has no first byte.
+  if (!ok && status !== 416)
+    throw new UserError(`${shown(url)} answered ${status}.\nCheck the address given to --input.`);
+}
+
+function get<T>(
+  url: string,
+  headers: Record<string, string>,
+  signal: AbortSignal,
+  read: (response: Response) => Promise<T>,
+): Promise<T> {
+  return withConnection(url, signal, async () => {
+    const done = new AbortController();
+    try {
+      // Ranges count the bytes as sent, and an idle connection would count against the host's limit.
+      const plain = { ...headers, 'accept-encoding': 'identity', connection: 'close' };
+      const response = await http(url, { headers: plain, signal: AbortSignal.any([signal, done.signal]) });
+      check(url, response);
+      return await read(response);
+    } catch (error) {
+      // That is how `fetch` reports every fault of the network.
+      if (!(error instanceof TypeError)) throw error;
+      throw new Unreachable(`${shown(url)} cannot be reached (${networkCause(error)})`);
+    } finally {
+      done.abort();
+    }
+  });
+}
+
+export class Unreachable extends RetryableError {}
+
+function versionIn(url: string, { status, headers }: Response): Remote {
+  const size =
+    status === 200 ? headers.get('content-length') : /\/(\d+)$/.exec(headers.get('content-range') ?? '')?.[1];
+  return {
+    url,
+    size: size ? Number(size) : undefined,
+    etag: headers.get('etag') ?? undefined,
+    modified: headers.get('last-modified') ?? undefined,
+  };
+}
+
+/** False where the server gives no way to tell one version of the file from the next. */
+export const isVersioned = (remote: Remote): boolean => Boolean(remote.etag ?? remote.modified);
+
+/** Asks for the first byte, since a signed address may not allow HEAD. */
+export const probe = (url: string, signal: AbortSignal): Promise<Remote> =>
+  get(url, { range: 'bytes=0-0' }, signal, (response) => Promise.resolve(versionIn(url, response)));
+
+/** Gives `write` the file's bytes from `from` on, or all of them where the server cannot start there. */
+export function fetchFrom(
+  remote: Remote,
+  from: number,
+  signal: AbortSignal,
+  write: (bytes: Uint8Array, position: number) => Promise<unknown>,
+): Promise<number> {
+  const { url } = remote;
+  const start = isVersioned(remote) ? from : 0;
+  return get(url, { range: `bytes=${start}-` }, signal, async (response) => {
+    const { size = remote.size, etag, modified } = versionIn(url, response);
+    if (etag !== remote.etag || modified !== remote.modified || (isVersioned(remote) && size !== remote.size))
+      throw new InputChanged(shown(url));
+    if (response.status === 416) return start;
+    let position =
+      response.status === 206 ? Number(/(\d+)-/.exec(response.headers.get('content-range') ?? '')?.[1]) : 0;
+    if (!(position <= start))
+      throw new RetryableError(`${shown(url)} answered with the wrong part of the file`);
+    for await (const bytes of response.body as AsyncIterable<Uint8Array>) {
+      await write(bytes, position);
+      position += bytes.length;
+    }
+    if (position < (size ?? 0))
+      throw new RetryableError(`${shown(url)} stopped at byte ${position} of ${size}`);
+    return position;
+  });
+}

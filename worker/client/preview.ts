@@ -1,0 +1,54 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Preview } from '../../activities/preview.js';
+import { loadStage, type StageName } from '../../activities/stages.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { errorMessage, UserError } from '../../lib/util/errors.js';
+import { stagesOf, type PipelineConfig } from '../../workflows/inputs.js';
+import type { Request } from './requests.js';
+
+async function previewStage(lake: Lake, name: StageName, input: unknown): Promise<Preview> {
+  const stage = await loadStage(name);
+  return (await stage.preview?.(lake, input)) ?? { work: ['Reads the lake and adds nothing to its tables'] };
+}
+
+async function previewPipeline(
+  lake: Lake,
+  config: PipelineConfig | undefined,
+): Promise<Record<string, Preview>> {
+  if (!config)
+    return {
+      sample: { work: ['Makes some megabytes of synthetic inputs, and runs every stage on them offline'] },
+    };
+  const previews: Record<string, Preview> = {};
+  for (const [name, input] of Object.entries(stagesOf(config))) {
+    previews[name] = await previewStage(lake, name as StageName, input).catch((error: unknown) => {
+      // The stages before it will have filled its table.
+      if (!(error instanceof UserError) || 'input' in input) throw error;
+      return { work: [`Not known yet. ${errorMessage(error).split('\n')[0]}`] };
+    });
+  }
+  return previews;
+}
+
+/** Each stage's plan, made in this process. It needs no server, and creates no lake. */
+export async function previewOf(
+  dataPath: string,
+  { name, input }: Request,
+): Promise<Record<string, Preview>> {
+  const scratch = Lake.exists(dataPath) ? undefined : mkdtempSync(join(tmpdir(), 'threadmill-'));
+  try {
+    const lake = scratch ? Lake.openOrCreate(scratch) : Lake.open(dataPath);
+    const own =
+      name === 'pipeline'
+        ? await previewPipeline(lake, input.config as PipelineConfig | undefined)
+        : { [name]: await previewStage(lake, name, input) };
+    return lake.state() === 'current' ? own : { migrate: await previewStage(lake, 'migrate', {}), ...own };
+  } catch (error) {
+    if (scratch && error instanceof Error) error.message = error.message.replaceAll(scratch, dataPath);
+    throw error;
+  } finally {
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,102 @@
+// The detached process that owns a lake's Temporal server and its only worker. Commands hold a socket to it, and it
+// ends with the last of them.
+import { once } from 'node:events';
+import { rmSync, utimes, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { hostname } from 'node:os';
+import { sweepDrafts } from '../../lib/lake/files.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { isLiveOnCluster, listRuns } from '../../lib/lake/runs/runs.js';
+import { errorMessage } from '../../lib/util/errors.js';
+import { takeLock } from '../../lib/util/lock.js';
+import { WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import type { WorkerSettings } from '../settings.js';
+import { PID_FILE_REFRESH_MS, runFile, type Greeting, type PidFile } from './run-files.js';
+import { EmbeddedServer } from './server.js';
+
+const FIRST_COMMAND_MS = 10_000;
+
+const [root, binary, settings] = process.argv.slice(2) as [string, string, string];
+process.title = `threadmill supervisor ${root}`;
+const lake = Lake.open(root);
+const pidFilePath = runFile(lake, 'supervisor.json');
+const commands = new Set<Socket>();
+const listener = createServer({ allowHalfOpen: true }).listen(0, '127.0.0.1');
+await once(listener, 'listening');
+
+// Commands that start together each start a supervisor, and one wins.
+if (!(await takeLock(runFile(lake, 'supervisor.lock'), { waitMs: 100 }))) process.exit(0);
+const pidFile: PidFile = {
+  host: hostname(),
+  pid: process.pid,
+  port: (listener.address() as AddressInfo).port,
+};
+writeFileSync(pidFilePath, JSON.stringify(pidFile));
+setInterval(() => utimes(pidFilePath, new Date(), new Date(), () => {}), PID_FILE_REFRESH_MS);
+
+const server = new EmbeddedServer(lake, binary, () => void stop(new Error('The Temporal server ended')));
+let stopping = false;
+
+async function stop(error?: unknown): Promise<void> {
+  if (error) console.error(error);
+  if (stopping) return;
+  stopping = true;
+  listener.close();
+  rmSync(pidFilePath, { force: true });
+  await server.stop();
+  // process.exit would wait for DuckDB's and Temporal's native threads, and no step needs an orderly end.
+  process.kill(process.pid, 'SIGKILL');
+}
+
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void stop());
+process.on('uncaughtException', (error) => void stop(error));
+setTimeout(() => commands.size === 0 && void stop(), FIRST_COMMAND_MS);
+
+/** Resolves once the worker is about to take work. */
+async function startUp(): Promise<Greeting> {
+  const started = server.start();
+  // Awaited below, and until then no failure of the process.
+  started.catch(() => {});
+  const [{ runWorker }, { reconcile }] = await Promise.all([
+    import('../worker.js'),
+    import('../client/reconcile.js'),
+    // A cluster's workers may be writing theirs.
+    listRuns(lake).some(isLiveOnCluster) ? Promise.resolve() : sweepDrafts(lake),
+  ]);
+  let isUp = false;
+  return new Promise((resolve, reject) => {
+    runWorker(lake.root, {
+      ...(JSON.parse(settings) as WorkerSettings),
+      server: started.then(({ address }) => ({ address, namespace: 'default' })),
+      makesHnRequests: true,
+      async beforeWork(client) {
+        const { database, ...endpoints } = await started;
+        const [notes] = await Promise.all([
+          reconcile(client, lake, { lostItsRuns: database.wasSetAside }),
+          database.settle(client),
+        ]);
+        isUp = true;
+        resolve({ root: lake.root, version: WORKFLOW_VERSION, ...endpoints, notes });
+      },
+    }).catch((error: Error) => (isUp ? stop(error) : reject(error)));
+  });
+}
+
+// Where the start fails, the greeting says why and the command's leaving ends this process.
+const greeting = startUp().catch((error: unknown): Greeting => ({ error: errorMessage(error) }));
+
+listener.on('connection', (socket) => {
+  commands.add(socket);
+  // The last command sees its socket close only when this process is gone, and so leaves nothing running.
+  const leave = (): void => {
+    commands.delete(socket);
+    if (commands.size === 0) void stop();
+    else socket.destroy();
+  };
+  socket.on('end', leave).on('error', leave).resume();
+  void greeting.then((line) => {
+    if (socket.writable) socket.write(`${JSON.stringify(line)}\n`);
+    // Only the first command needs to hear them.
+    if ('notes' in line) line.notes = [];
+  });
+});
