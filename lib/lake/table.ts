@@ -1,4 +1,4 @@
-import { readdirSync, existsSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { identifier, literal } from './db/sql.js';
 import type { Lake } from './lake.js';
@@ -115,7 +115,8 @@ export const partitionAt = (lake: Lake, table: Table, file: string): string =>
 /** The Parquet files of a table, or of one of its collections. */
 export function filesOf(lake: Lake, table: Table, collection = ''): string[] {
   const folder = lake.path(table.name, collection);
-  if (!existsSync(folder)) return [];
+  // A stray file in a table's folder is no collection.
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) =>
     name.endsWith('.parquet'),
   );

@@ -102,6 +102,8 @@ describe('Hacker News hits', () => {
           story_title: hit.story_title ? decodeHTMLStrict(hit.story_title) : null,
           story_url: hit.story_url || null,
           _tags: hit._tags,
+          is_dead: null,
+          is_deleted: null,
         });
         const linked = html?.replace(/<a href="([^"]*)"[^>]*>.*?<\/a>/g, '$1').replace(/<[^>]*>/g, '');
         assert.equal(text?.replace(/\s/g, ''), linked && decodeHTMLStrict(linked).replace(/\s/g, ''));

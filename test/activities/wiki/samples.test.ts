@@ -63,7 +63,7 @@ describeSamples('wikiParse on real files', () => {
   async function load(bytes, stage = wikiParse) {
     const lake = temp.lake();
     const input = [write(temp.folder(), 'sample', bytes)];
-    const result = await driveStage(stage, lake, { input, links: true }, { publishEvery: 60 });
+    const result = await driveStage(stage, lake, { input, links: true, asOf: 1.8e9 }, { publishEvery: 60 });
     const stored = await rows(lake, 'FROM wiki_revisions ORDER BY page_id, rev_id');
     return { counts: accounts(result), stored, rejects: await rows(lake, 'SELECT position FROM rejects') };
   }
