@@ -9,7 +9,7 @@ import { revisionsTable } from '../activities/wiki/table.js';
 import type { Lake } from '../lib/lake/lake.js';
 import { closeRun, isOpen, listRuns, openRun, readRun, type RunRecord } from '../lib/lake/runs/runs.js';
 import { RetryableError } from '../lib/util/errors.js';
-import { OLD_FORMAT, type PlanReport, type UnitReport } from '../workflows/protocol.js';
+import { OLD_FORMAT, type PlanReport, type UnitReport } from '../workflows/shared/protocol.js';
 import { workflowIdOf } from './client/requests.js';
 import { activity, reporter, type Activity, type Body } from './heartbeats.js';
 import type { RunInThread } from './pool.js';

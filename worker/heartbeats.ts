@@ -1,7 +1,7 @@
 // What a running step tells Temporal: that it lives, how far it has come, and how it ended.
 import { Context } from '@temporalio/activity';
 import type { StepContext, Unit } from '../activities/stage.js';
-import { PARTIAL_SIGNAL, type Heartbeat } from '../workflows/protocol.js';
+import { PARTIAL_SIGNAL, type Heartbeat } from '../workflows/shared/protocol.js';
 import { toFailure } from './failures.js';
 
 const HEARTBEAT_MS = 500;

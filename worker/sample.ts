@@ -6,7 +6,7 @@ import { sedeCsv, syntheticPosts } from '../data/synthetic/posts.js';
 import { snapRecords } from '../data/synthetic/snap.js';
 import type { Lake } from '../lib/lake/lake.js';
 import { claimForSample, sampleFile } from '../lib/lake/sample.js';
-import type { PipelineConfig } from '../workflows/inputs.js';
+import type { PipelineConfig } from '../workflows/inputs/index.js';
 
 const SEED = 1;
 const API = { apiUrl: SAMPLE_API, requestsPerHour: 1e9 };

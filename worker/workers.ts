@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { stages } from '../activities/stages.js';
 import { Lake } from '../lib/lake/lake.js';
-import { unitQueue, workflowQueue } from '../workflows/protocol.js';
+import { unitQueue, workflowQueue } from '../workflows/shared/protocol.js';
 import { createActivities } from './activities.js';
 import { startPool } from './pool.js';
 import { limitsOf, type WorkerSettings } from './settings.js';

@@ -1,5 +1,5 @@
 // The workflow bundle's entry, and the package's `threadmill/workflows`. Each value exported here is a workflow.
-import type { WorkflowName } from './inputs.js';
+import type { WorkflowName } from './inputs/index.js';
 import type { pipeline } from './pipeline.js';
 import type * as stages from './stages.js';
 

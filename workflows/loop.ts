@@ -11,8 +11,8 @@ import {
 } from '@temporalio/workflow';
 import type { Tally, Unit, UnitPage } from '../activities/stage.js';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
-import { detailsOf, recentMoments, type Moment } from './describe.js';
-import { migrateFirst } from './migration.js';
+import { detailsOf, recentMoments, type Moment } from './shared/describe.js';
+import { migrateFirst } from './shared/migration.js';
 import {
   OLD_FORMAT,
   PARTIAL_SIGNAL,
@@ -23,7 +23,7 @@ import {
   type Progress,
   type StageProgress,
   type UnitReport,
-} from './protocol.js';
+} from './shared/protocol.js';
 import { rootCause, step } from './steps.js';
 
 /** A short history replays quickly after a restart. */

@@ -11,10 +11,10 @@ import {
 } from '@temporalio/workflow';
 import type { z } from 'zod';
 import type { StageResult } from '../activities/stages.js';
-import { asMarkdown, summaryOf } from './describe.js';
-import { pipelineInput, stagesOf, type PipelineConfig } from './inputs.js';
-import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './protocol.js';
-import { recorded } from './recorded.js';
+import { pipelineInput, stagesOf, type PipelineConfig } from './inputs/index.js';
+import { asMarkdown, summaryOf } from './shared/describe.js';
+import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './shared/protocol.js';
+import { recorded } from './shared/recorded.js';
 import { checked, rootCause, step } from './steps.js';
 
 type StageName = keyof PipelineConfig;

@@ -1,9 +1,9 @@
 import type { z } from 'zod';
 import type { StageInput, StageName, StageResult } from '../activities/stages.js';
-import { stageInputs } from './inputs.js';
-import { forgetInput, migrateInput } from './lake/input.js';
+import { stageInputs } from './inputs/index.js';
+import { forgetInput, migrateInput } from './inputs/lake.js';
 import { runStage, type Lanes, type LoopState } from './loop.js';
-import { recorded } from './recorded.js';
+import { recorded } from './shared/recorded.js';
 import { checked } from './steps.js';
 
 const allInputs = { ...stageInputs, migrate: migrateInput, forget: forgetInput };

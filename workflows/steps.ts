@@ -5,7 +5,7 @@ import {
   type ActivityOptions,
 } from '@temporalio/workflow';
 import { z } from 'zod';
-import { asMarkdown } from './describe.js';
+import { asMarkdown } from './shared/describe.js';
 
 /** Short, because it is also how long a killed worker's activities stay lost. */
 const HEARTBEAT_TIMEOUT = '5s';

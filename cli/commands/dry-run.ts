@@ -5,7 +5,7 @@ import { freeBytesAt } from '../../lib/lake/files.js';
 import { sum } from '../../lib/util/basics.js';
 import { previewOf } from '../../worker/client/preview.js';
 import type { Request } from '../../worker/client/requests.js';
-import { number, plural, timeSpan } from '../../workflows/describe.js';
+import { number, plural, timeSpan } from '../../workflows/shared/describe.js';
 import { print, printJson } from '../render/terminal.js';
 
 function describe({ units, work, tableBytes, peakBytes, requests = 0, hours = 0 }: Preview): string[] {

@@ -3,7 +3,7 @@ import { Lake } from '../../lib/lake/lake.js';
 import { UserError } from '../../lib/util/errors.js';
 import { takeLock } from '../../lib/util/lock.js';
 import { isSupervised, runFile } from '../../worker/server/run-files.js';
-import { workflowQueue } from '../../workflows/protocol.js';
+import { workflowQueue } from '../../workflows/shared/protocol.js';
 import { withLake, type LakeFlags } from '../flags/options.js';
 import { settingsOf, withWorkerSettings, type SettingsFlags } from '../flags/worker.js';
 import { say } from '../render/terminal.js';

@@ -5,7 +5,7 @@ import { REPORT_FILE } from '../../activities/report/table.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { errorMessage, UserError } from '../../lib/util/errors.js';
 import type { ClusterFlags } from '../../worker/client/cluster.js';
-import { inputs, type WorkflowName } from '../../workflows/inputs.js';
+import { inputs, type WorkflowName } from '../../workflows/inputs/index.js';
 import { dataPathOf, notEmpty, withCluster, withLake, withRaw, type LakeFlags } from '../flags/options.js';
 import { addFlags, inputFrom } from '../flags/schema.js';
 import { print, printJson, say } from '../render/terminal.js';

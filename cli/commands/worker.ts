@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { sweepStaleDrafts } from '../../lib/lake/files.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { configuredCluster, type ClusterFlags } from '../../worker/client/cluster.js';
-import { workflowQueue } from '../../workflows/protocol.js';
+import { workflowQueue } from '../../workflows/shared/protocol.js';
 import { withCluster, withLake, type LakeFlags } from '../flags/options.js';
 import { settingsOf, withWorkerSettings, type SettingsFlags } from '../flags/worker.js';
 import { say } from '../render/terminal.js';

@@ -4,7 +4,7 @@ import { Option, type Command } from 'commander';
 import { z } from 'zod';
 import { flagOf } from '../../lib/util/command.js';
 import { errorMessage } from '../../lib/util/errors.js';
-import type { FieldMeta } from '../../workflows/fields.js';
+import type { FieldMeta } from '../../workflows/inputs/fields.js';
 import { parseTitles } from './titles.js';
 
 interface Field extends FieldMeta {

@@ -1,5 +1,5 @@
 import { MultiBar, Presets, type SingleBar } from 'cli-progress';
-import { describeProgress, recentMoments, shareOf, type Moment } from '../../workflows/describe.js';
+import { describeProgress, recentMoments, shareOf, type Moment } from '../../workflows/shared/describe.js';
 import { printable, say } from './terminal.js';
 
 const LINE_EVERY_MS = 5000;

@@ -5,7 +5,7 @@ import type { FileSourceName } from '../../activities/sources.js';
 import type { Counts } from '../../activities/stage.js';
 import type { StageName, StageResult } from '../../activities/stages.js';
 import type { Accounts } from '../../lib/lake/write/ledger.js';
-import type { WorkflowName } from '../../workflows/inputs.js';
+import type { WorkflowName } from '../../workflows/inputs/index.js';
 import { describeMigration } from '../commands/migrate.js';
 import { lakeFlag } from '../flags/options.js';
 import { isOutdated } from '../run/outdated.js';

@@ -1,7 +1,7 @@
 import type { Lake } from '../../lib/lake/lake.js';
 import { isLiveOnCluster, isOpen, listRuns, type RunRecord } from '../../lib/lake/runs/runs.js';
 import type { ClusterFlags } from '../../worker/client/cluster.js';
-import { describeProgress, number, shareOf } from '../../workflows/describe.js';
+import { describeProgress, number, shareOf } from '../../workflows/shared/describe.js';
 import { withRunningServer } from '../run/session.js';
 import { table } from './terminal.js';
 

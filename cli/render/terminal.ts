@@ -13,7 +13,7 @@ export const print = (text: string): void => void process.stdout.write(`${printa
 export const printJson = (value: unknown): void =>
   void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 
-export { number, plural } from '../../workflows/describe.js';
+export { number, plural } from '../../workflows/shared/describe.js';
 
 const CELL_CHARACTERS = 100;
 

@@ -1,6 +1,6 @@
 import prettyBytes from 'pretty-bytes';
 import type { Remark, Verdict } from '../../activities/verify/verdict.js';
-import type { WorkflowName } from '../../workflows/inputs.js';
+import type { WorkflowName } from '../../workflows/inputs/index.js';
 import { plural } from './terminal.js';
 
 const indented = (lines: string[]): string[] => lines.map((line) => `  ${line}`);

@@ -7,7 +7,7 @@ import {
   unitQueue,
   type Heartbeat,
   type Progress,
-} from '../../workflows/protocol.js';
+} from '../../workflows/shared/protocol.js';
 import { createDisplay, type Sample } from '../render/progress.js';
 import { say, shellWord } from '../render/terminal.js';
 import type { Session } from './session.js';

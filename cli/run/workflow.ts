@@ -16,7 +16,7 @@ import { closeRun, openRun } from '../../lib/lake/runs/runs.js';
 import { UserError } from '../../lib/util/errors.js';
 import { isRunning, terminate } from '../../worker/client/reconcile.js';
 import { startOptions, workflowIdOf, type Request } from '../../worker/client/requests.js';
-import { RESUMED_SIGNAL, WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import { RESUMED_SIGNAL, WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import type { Session } from './session.js';
 
 const CANCEL_MS = 800;

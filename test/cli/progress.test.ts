@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { describeProgress, shareOf } from '../../workflows/describe.js';
+import { describeProgress, shareOf } from '../../workflows/shared/describe.js';
 
 const START = {
   id: 'run',

@@ -6,7 +6,7 @@ import { readRun } from '../../lib/lake/runs/runs.js';
 // Built, since its threads and its workflow bundle are.
 import { createWorker } from '../../dist/worker/embed.js';
 import * as workflows from '../../workflows/index.js';
-import { inputs } from '../../workflows/inputs.js';
+import { inputs } from '../../workflows/inputs/index.js';
 import { HN_ITEMS, receiptsOf, startHeldApi } from '../cli/support.js';
 import { until } from '../support/cli.js';
 import { useOwnState } from '../support/hn.js';

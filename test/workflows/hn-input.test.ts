@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { hnBackfillInput, hnSyncInput, hnUsersInput } from '../../workflows/hn/input.js';
+import { hnBackfillInput, hnSyncInput, hnUsersInput } from '../../workflows/inputs/hn.js';
 
 describe('Hacker News options', () => {
   it('start at item 1, within the limit of the real API', () => {

@@ -5,7 +5,7 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { connectTo } from '../../cli/run/session.js';
-import { PARTIAL_SIGNAL, RESUMED_SIGNAL, unitQueue } from '../../workflows/protocol.js';
+import { PARTIAL_SIGNAL, RESUMED_SIGNAL, unitQueue } from '../../workflows/shared/protocol.js';
 import { until, useCli } from '../support/cli.js';
 import { quietRuntime, startServer } from '../worker/support.js';
 

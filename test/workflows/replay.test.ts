@@ -7,7 +7,7 @@ import { historyToJSON } from '@temporalio/common/proto-utils';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { stages } from '../../activities/stages.js';
 import { connectTo } from '../../cli/run/session.js';
-import { RESUMED_SIGNAL, unitQueue, WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import { RESUMED_SIGNAL, unitQueue, WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import { useCli } from '../support/cli.js';
 import { quietRuntime, startServer } from '../worker/support.js';
 

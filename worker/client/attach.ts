@@ -9,7 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Lake } from '../../lib/lake/lake.js';
 import { UserError } from '../../lib/util/errors.js';
-import { WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import { WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import { temporalBinary } from '../server/binary.js';
 import {
   PID_FILE_REFRESH_MS,

@@ -5,7 +5,7 @@ import type { Preview } from '../../activities/preview.js';
 import { loadStage, type StageName } from '../../activities/stages.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { errorMessage, UserError } from '../../lib/util/errors.js';
-import { stagesOf, type PipelineConfig } from '../../workflows/inputs.js';
+import { stagesOf, type PipelineConfig } from '../../workflows/inputs/index.js';
 import type { Request } from './requests.js';
 
 async function previewStage(lake: Lake, name: StageName, input: unknown): Promise<Preview> {

@@ -3,7 +3,7 @@ import type { Lake } from '../../lib/lake/lake.js';
 import { closeRun, listRuns, type RunRecord } from '../../lib/lake/runs/runs.js';
 import { listSchedules } from '../../lib/lake/runs/schedules.js';
 import { errorMessage } from '../../lib/util/errors.js';
-import { WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import { WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import { startOptions, type Request } from './requests.js';
 import { syncSchedule } from './schedules.js';
 

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import type { Lake } from '../../lib/lake/lake.js';
 import { digest } from '../../lib/util/basics.js';
-import { summaryOf, withoutQuery } from '../../workflows/describe.js';
-import type { WorkflowName } from '../../workflows/inputs.js';
-import { workflowQueue } from '../../workflows/protocol.js';
+import type { WorkflowName } from '../../workflows/inputs/index.js';
+import { summaryOf, withoutQuery } from '../../workflows/shared/describe.js';
+import { workflowQueue } from '../../workflows/shared/protocol.js';
 
 /** How long a run stands still after its worker was killed in the middle of a workflow task. */
 const WORKFLOW_TASK_TIMEOUT = '5s';

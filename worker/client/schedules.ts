@@ -8,7 +8,7 @@ import {
 import type { Lake } from '../../lib/lake/lake.js';
 import { forgetSchedule, type ScheduleRecord } from '../../lib/lake/runs/schedules.js';
 import { digest } from '../../lib/util/basics.js';
-import { WORKFLOW_VERSION, workflowQueue } from '../../workflows/protocol.js';
+import { WORKFLOW_VERSION, workflowQueue } from '../../workflows/shared/protocol.js';
 import { startOptions, type Request } from './requests.js';
 import { nextTimes } from './timetable.js';
 

@@ -9,7 +9,7 @@ import { Lake } from '../../lib/lake/lake.js';
 import { isLiveOnCluster, listRuns } from '../../lib/lake/runs/runs.js';
 import { errorMessage } from '../../lib/util/errors.js';
 import { takeLock } from '../../lib/util/lock.js';
-import { WORKFLOW_VERSION } from '../../workflows/protocol.js';
+import { WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import type { WorkerSettings } from '../settings.js';
 import { PID_FILE_REFRESH_MS, runFile, type Greeting, type PidFile } from './run-files.js';
 import { EmbeddedServer } from './server.js';

@@ -4,7 +4,7 @@ import { parse } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
 import { loadStage } from '../../../activities/stages.js';
 import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
-import { stageInputs } from '../../../workflows/inputs.js';
+import { stageInputs } from '../../../workflows/inputs/index.js';
 import { driveStage } from '../../support/stage.js';
 import { userIdOf } from '../ingest/support.js';
 

@@ -12,7 +12,7 @@ import { scan } from '../../../lib/lake/db/sql.js';
 import { writeParquet } from '../../../lib/lake/files.js';
 import { Lake } from '../../../lib/lake/lake.js';
 import { readLedgers } from '../../../lib/lake/write/ledger.js';
-import { inputs } from '../../../workflows/inputs.js';
+import { inputs } from '../../../workflows/inputs/index.js';
 import { retrying } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
 import { driveStage, rows } from '../../support/stage.js';

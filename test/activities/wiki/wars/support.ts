@@ -1,7 +1,7 @@
 import { wikiParse } from '../../../../activities/wiki/parse.js';
 import { wikiEditWars } from '../../../../activities/wiki/wars/stage.js';
 import { AnalysisFolder } from '../../../../lib/lake/answers/analyses.js';
-import { wikiEditWarsInput } from '../../../../workflows/wiki/input.js';
+import { wikiEditWarsInput } from '../../../../workflows/inputs/wiki.js';
 import { driveStage } from '../../../support/stage.js';
 import { userIdOf, write } from '../../ingest/support.js';
 

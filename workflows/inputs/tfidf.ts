@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { count, inFlight, period, periodInOrder } from '../fields.js';
-import { siteToAnalyse } from '../so/input.js';
-import { wikiToAnalyse } from '../wiki/input.js';
+import { count, inFlight, period, periodInOrder } from './fields.js';
+import { siteToAnalyse } from './so.js';
+import { wikiToAnalyse } from './wiki.js';
 
 /** The answer passes through Temporal, whose payloads end at 2 MB. */
 const MAX_TERMS = 20_000;

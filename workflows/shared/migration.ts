@@ -1,5 +1,5 @@
 import { executeChild, isCancellation, sleep, workflowInfo } from '@temporalio/workflow';
-import { rootCause } from './steps.js';
+import { rootCause } from '../steps.js';
 
 const LONGEST_WAIT_MS = 60_000;
 

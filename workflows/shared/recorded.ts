@@ -1,7 +1,7 @@
 import { CancellationScope, ContinueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
-import type { RunRecord } from '../lib/lake/runs/runs.js';
+import type { RunRecord } from '../../lib/lake/runs/runs.js';
+import { rootCause, step } from '../steps.js';
 import { WORKFLOW_VERSION } from './protocol.js';
-import { rootCause, step } from './steps.js';
 
 const ERROR_CHARACTERS = 2000;
 

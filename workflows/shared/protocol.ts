@@ -1,4 +1,4 @@
-import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../activities/stage.js';
+import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../../activities/stage.js';
 
 /** Raise it with any change that an open run could not replay. Runs then start again from the lake's receipts. */
 export const WORKFLOW_VERSION = 2;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { asOf, collectionName, count, inFlight, inputPaths, period, periodInOrder } from '../fields.js';
+import { asOf, collectionName, count, inFlight, inputPaths, period, periodInOrder } from './fields.js';
 
 export const soEtlInput = z
   .strictObject({

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn/input.js';
-import { migrateInput } from './lake/input.js';
-import { reportInput } from './report/input.js';
-import { soAnalyzeInput, soEtlInput } from './so/input.js';
-import { tfidfInput } from './text/input.js';
-import { verifyInput } from './verify/input.js';
-import { wikiEditWarsInput, wikiParseInput } from './wiki/input.js';
+import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn.js';
+import { migrateInput } from './lake.js';
+import { reportInput } from './report.js';
+import { soAnalyzeInput, soEtlInput } from './so.js';
+import { tfidfInput } from './tfidf.js';
+import { verifyInput } from './verify.js';
+import { wikiEditWarsInput, wikiParseInput } from './wiki.js';
 
 export const stageInputs = {
   hnBackfill: hnBackfillInput,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { collectionName } from '../fields.js';
+import { collectionName } from './fields.js';
 
 const shownFirst = (kind: string): z.ZodOptional<z.ZodArray<z.ZodString>> =>
   z

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { inFlight } from '../fields.js';
+import { inFlight } from './fields.js';
 
 export const migrateInput = z
   .strictObject({ ...inFlight })

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { count, duration, moment } from '../fields.js';
+import { count, duration, moment } from './fields.js';
 
 const REAL_API = 'https://hn.algolia.com/api/v1';
 const REAL_LIMIT = 10_000;
