@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
+import { stampOf } from '../../formats/file.js';
 import { digest } from '../../util/basics.js';
 import { InputChanged } from '../../util/errors.js';
-import { readJson, writeJson } from '../files.js';
+import { namesIn, readJson, remove, writeJson } from '../files.js';
 import type { Lake } from '../lake.js';
 
 const planPath = (lake: Lake, id: string): string => lake.path('_work', 'plans', `${id}.json`);
@@ -13,11 +14,22 @@ export async function savePlan(lake: Lake, plan: unknown): Promise<string> {
   return id;
 }
 
-/** Every unit reads its plan, which would make a folder of many files quadratic. A plan's id fixes its content. */
+/** Removes the plans that were last saved before this time. */
+export async function removePlansBefore(lake: Lake, ms: number): Promise<void> {
+  for (const name of namesIn(lake.path('_work', 'plans'))) {
+    const path = lake.path('_work', 'plans', name);
+    if ((stampOf(path)?.modifiedMs ?? Infinity) < ms) await remove(path);
+  }
+}
+
+/**
+ * Every unit reads its plan, and parsing a plan of many files once for each would take quadratic time. A cached plan
+ * is never stale, because its id is a hash of its content.
+ */
 const recent = new Map<string, unknown>();
 const PLANS_KEPT = 8;
 
-/** The caller must not change it. */
+/** Callers share the value, and must not change it. A missing plan makes the run plan again. */
 export function loadPlan<Plan>(lake: Lake, id: string): Plan {
   const path = planPath(lake, id);
   const plan = (existsSync(path) && recent.get(path)) || readJson(path);

@@ -2,10 +2,14 @@ import { digest } from '../../util/basics.js';
 import { dropSnapshots } from '../answers/snapshots.js';
 import { namesIn, readJson, remove, writeJson } from '../files.js';
 import type { Lake } from '../lake.js';
+import { removeAbandonedStaging } from './cleanup.js';
+import { removePlansBefore } from './plans.js';
 
 const CLOSED_KEPT = 50;
+/** The hosts that share a lake may disagree on the time, and a file's time is coarser than the clock. */
+const CLOCK_MARGIN_MS = 60_000;
 
-/** What the lake knows of a workflow run, so that it can be shown, stopped or taken over with no server up. */
+/** An entry in the lake's log of runs. It lets a run be shown and cancelled with no server up, and outlast an upgrade. */
 export interface RunRecord {
   id: string;
   name: string;
@@ -14,24 +18,24 @@ export interface RunRecord {
   version: number;
   /** The address of the user's cluster, if it ran on one. */
   cluster?: string;
-  /** Its namespace there. */
+  /** Its namespace on that cluster. */
   namespace?: string;
   /** `stopping` is a cancellation that the server has yet to hear of. */
   state: 'open' | 'stopping' | 'done' | 'failed' | 'stopped';
   startedAt: string;
   endedAt?: string;
-  /** The numbers of its result. */
+  /** The numeric fields of its result. */
   counts?: Record<string, number>;
   error?: string;
 }
 
-/** A schedule's runs differ only in a trailing time, and share one record. */
+/** The ids of a schedule's runs differ only in a trailing time, and each run's record replaces the last one's. */
 const pathOf = (lake: Lake, id: string): string =>
   lake.path('_runs', `${digest(id.replace(/-\d{4}-\d\d-\d\dT[\d:.]+Z$/, ''))}.json`);
 
 export const readRun = (lake: Lake, id: string): RunRecord | undefined => readJson(pathOf(lake, id));
 
-/** Newest first. */
+/** Lists the runs, newest first. */
 export const listRuns = (lake: Lake): RunRecord[] =>
   namesIn(lake.path('_runs'))
     .filter((name) => name.endsWith('.json'))
@@ -40,10 +44,13 @@ export const listRuns = (lake: Lake): RunRecord[] =>
 
 export const isOpen = (run: RunRecord | undefined): boolean => run?.state === 'open';
 
-/** Workers may be at it, since a cluster goes on until it hears of a cancellation. */
-export const isLiveOnCluster = ({ cluster, state }: RunRecord): boolean =>
-  cluster !== undefined && (state === 'open' || state === 'stopping');
+/** True while its server may still hold the run as open. */
+export const isUnfinished = ({ state }: RunRecord): boolean => state === 'open' || state === 'stopping';
 
+/** True while a cluster's workers may be working on the run, which they do until the cluster hears of a cancellation. */
+export const isLiveOnCluster = (run: RunRecord): boolean => run.cluster !== undefined && isUnfinished(run);
+
+/** Logs the start of a run. A run that is open already keeps its record. */
 export async function openRun(
   lake: Lake,
   run: Pick<RunRecord, 'id' | 'name' | 'input' | 'version' | 'cluster' | 'namespace'>,
@@ -59,23 +66,36 @@ export async function openRun(
   } satisfies RunRecord);
 }
 
-/** A pipeline's children have no records, and their ids go on from the pipeline's after a slash. */
+/** A pipeline's children have no records. A child's id is the pipeline's, a slash and the child's name. */
 function isPartOfOpenRun(lake: Lake, workflowId: string): boolean {
   const names = workflowId.split('/');
   return names.some((_, i) => isOpen(readRun(lake, names.slice(0, i + 1).join('/'))));
 }
 
-/** Notes how a run ended, and frees the snapshots of all runs that have. */
+/** Removes the snapshots, plans and staged files that no open run can need. */
+async function cleanUp(lake: Lake): Promise<void> {
+  await dropSnapshots(lake, (runId) => !isPartOfOpenRun(lake, runId));
+  // The time is taken first, so that the plans of a run that opens from here on are too new to be removed.
+  const nowMs = Date.now();
+  const openSinceMs = (): number[] =>
+    listRuns(lake)
+      .filter(isUnfinished)
+      .map(({ startedAt }) => Date.parse(startedAt) - CLOCK_MARGIN_MS);
+  await removePlansBefore(lake, Math.min(nowMs, ...openSinceMs()));
+  await removeAbandonedStaging(lake, () => openSinceMs().length === 0);
+}
+
+/** Logs how a run ended, and cleans up after all runs that have ended. */
 export async function closeRun(
   lake: Lake,
   id: string,
   ending: Pick<RunRecord, 'state' | 'counts' | 'error'>,
 ): Promise<void> {
   const run = readRun(lake, id);
-  if (run?.id === id && (run.state === 'open' || run.state === 'stopping')) {
+  if (run?.id === id && isUnfinished(run)) {
     await writeJson(pathOf(lake, id), { ...run, ...ending, endedAt: new Date().toISOString() });
-    const closed = listRuns(lake).filter(({ state }) => state !== 'open' && state !== 'stopping');
+    const closed = listRuns(lake).filter((each) => !isUnfinished(each));
     for (const old of closed.slice(CLOSED_KEPT)) await remove(pathOf(lake, old.id));
   }
-  await dropSnapshots(lake, (runId) => !isPartOfOpenRun(lake, runId));
+  await cleanUp(lake);
 }
