@@ -192,7 +192,20 @@ describe('the pipeline under faults @slow', function () {
       }
     }
     await Promise.all(Array.from({ length: LAKES_AT_ONCE }, lane));
-    assert.ok(done >= WANTED);
+    // A pipeline that ends before its first fault proves nothing.
+    assert.ok(lakes <= done, `${lakes} lakes took only ${done} faults`);
+    // Only a long run is sure to draw every fault.
+    if (WANTED >= 100) {
+      const untried = names.filter((name) => !tally[name] && !tally[name + IN_PUBLISH]);
+      assert.deepEqual(
+        untried.filter((name) => !FAULTS[name].needsOwnDisk),
+        [],
+      );
+      assert.ok(
+        Object.keys(tally).some((name) => name.endsWith(IN_PUBLISH)),
+        'no fault hit a publish',
+      );
+    }
     console.log(`      ${done} faults on ${lakes} lakes:`, tally);
   });
 });

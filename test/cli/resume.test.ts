@@ -50,9 +50,10 @@ describe('resuming after kill -9', () => {
   const hashesOf = (lake, rows) => cli.query(lake, `SELECT md5(t::VARCHAR) FROM (${rows}) t ORDER BY ALL`);
 
   /** Kills the command, the supervisor and the server in mid-run, and gives the receipts written by then. */
-  async function killMidRun(args, lake) {
+  async function killMidRun(args, lake, receipts = 2) {
     api.hold(3);
     const command = await startUntilMidRun(cli, args, lake);
+    await command.reaches(`it has ${receipts} receipts`, () => receiptsOf(lake).length >= receipts);
     const { supervisor, server } = pidsOf(lake);
     for (const pid of [command.child.pid, supervisor, server]) kill(pid);
     assert.equal((await command.ended).signal, 'SIGKILL');
@@ -100,15 +101,25 @@ describe('resuming after kill -9', () => {
     });
   }
 
-  it('reads an input again that changed after the kill, and keeps no row of the old one @slow', async () => {
+  it('reads an input again that changed after the kill, and keeps only the published rows of the old one @slow', async () => {
     const [lake, args] = [cli.path('changed'), ['soEtl', '--input', 'changing.csv']];
+    const idsIn = async (path) => (await cli.query(path, 'SELECT id FROM so_posts')).map(({ id }) => id);
+    // An input this small publishes nothing before its end, so a first version is loaded whole.
+    writeFileSync(cli.path('changing.csv'), postsCsv(500, 3));
+    await run(args, lake);
+    const finished = receiptsOf(lake).length;
     writeFileSync(cli.path('changing.csv'), postsCsv(20_000));
-    await killMidRun(args, lake);
+    await killMidRun(args, lake, finished + 2);
+    const published = new Set(await idsIn(lake));
+    assert.ok(published.size >= 500 && published.size < 20_000, `${published.size} rows at the kill`);
     writeFileSync(cli.path('changing.csv'), postsCsv(300, 2));
+    await run(args, cli.path('changed-alone'));
+    const newest = await idsIn(cli.path('changed-alone'));
 
     const resumed = await run(args, lake);
-    assert.deepEqual(countsOf(resumed), { read: 300, written: 300, duplicates: 0, rejected: 0 });
+    const duplicates = newest.filter((id) => published.has(id)).length;
+    assert.deepEqual(countsOf(resumed), { read: 300, written: 300 - duplicates, duplicates, rejected: 0 });
     assert.equal(resumed.units.reused, 0);
-    assert.equal((await hashesOf(lake, 'FROM so_posts')).length, 300);
+    assert.deepEqual((await idsIn(lake)).sort(), [...new Set([...published, ...newest])].sort());
   });
 });

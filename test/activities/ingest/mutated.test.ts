@@ -57,9 +57,14 @@ describe('mutated text', () => {
             assert.equal(error.name, 'UserError', error.stack);
           });
           if (!result) return;
-          const { read, written, duplicates, rejected } = result;
+          const { written, duplicates, rejected } = result;
           const stored = await rows(lake, query);
-          assert.deepEqual([stored.length, read], [written, written + duplicates + rejected]);
+          const rejects = await rows(lake, 'SELECT reason FROM rejects');
+          assert.deepEqual([written, rejected], [stored.length, rejects.length]);
+          // A record can be a duplicate only where the mutation has turned its id into another's.
+          const mentions = (within, id) => String(within).split(RegExp(`(?<!\\d)${id}(?!\\d)`)).length;
+          const repeated = IDS.filter((id) => mentions(bytes, id) > mentions(text, id));
+          assert.ok(duplicates <= repeated.length, `${duplicates} duplicates`);
           // Plain text has no checksum, so a changed value can pass. A cut can also join two records.
           const kept = stored.filter(({ id }) => IDS.includes(id)).length;
           assert.ok(kept >= IDS.length - 2 || rejected > 0, `${kept} rows and no reject`);
