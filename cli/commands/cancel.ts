@@ -34,10 +34,10 @@ export function addCancel(command: Command): void {
       if (runs.length === 0) print('No run is open.');
       for (const run of runs) {
         const { id } = run;
-        // Starting the server would wake the run, so with none up the lake keeps the request for it.
+        // Starting a server would make the run go on. If none is up, the next one finds this state and ends the run.
         await closeRun(lake, id, { state: 'stopping' });
         await withRunningServer(lake, flags, run, async ({ client }) =>
-          (await import('../run/workflow.js')).cancel(client, lake, id),
+          (await import('../../worker/client/runs.js')).stopRun(client, lake, id),
         );
         print(`Stopped ${id}. Finished units are kept, and the same command goes on from them.`);
       }

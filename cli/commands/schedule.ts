@@ -10,7 +10,13 @@ import { collectionName, duration } from '../../workflows/inputs/fields.js';
 import { inputs, type WorkflowName } from '../../workflows/inputs/index.js';
 import { dataPathOf, lakeFlag, withCluster, withLake, type LakeFlags } from '../flags/options.js';
 import { addFlags, inputFrom } from '../flags/schema.js';
-import { describeTiming, mentionServe, schedulesOf, scheduleTable } from '../render/schedule-list.js';
+import {
+  describeTiming,
+  mentionServe,
+  refreshSchedules,
+  schedulesOf,
+  scheduleTable,
+} from '../render/schedule-list.js';
 import { print, printJson } from '../render/terminal.js';
 import { withRunningServer } from '../run/session.js';
 
@@ -45,12 +51,11 @@ function timingOf(command: Command, { every, cron, timeZone }: AddFlags): Timing
   return timing;
 }
 
-/** The lake's copy comes first. A server that is not up reads it when it starts. */
+/** Changes the lake's copy first, so that a server that is not up finds the change when it starts. */
 async function change(lake: Lake, flags: Flags, schedule: Omit<ScheduleRecord, 'changedAt'>): Promise<void> {
   await saveSchedule(lake, schedule);
-  const saved = listSchedules(lake).find(({ id }) => id === schedule.id)!;
   await withRunningServer(lake, flags, schedule, async ({ client }) =>
-    (await import('../../worker/client/schedules.js')).syncSchedule(client, lake, saved),
+    (await import('../../worker/client/schedules.js')).syncSchedule(client, lake, schedule.id),
   );
 }
 
@@ -63,6 +68,7 @@ async function add(name: WorkflowName, command: Command): Promise<void> {
     command.error('error: --id: use letters and digits, with . _ or - between them');
   const dataPath = dataPathOf(command, input);
   const lake = Lake.openOrCreate(dataPath);
+  await refreshSchedules(lake, flags);
 
   // Adding the same schedule twice must not make it run twice.
   const known = schedulesOf(lake);
@@ -84,7 +90,8 @@ async function add(name: WorkflowName, command: Command): Promise<void> {
   await mentionServe(lake, added, dataPath);
 }
 
-function find(lake: Lake, id: string): ScheduleRecord {
+async function find(lake: Lake, flags: Flags, id: string): Promise<ScheduleRecord> {
+  await refreshSchedules(lake, flags);
   const all = listSchedules(lake).filter(({ state }) => state !== 'removed');
   const found = all.find((each) => each.id === id);
   if (found) return found;
@@ -95,13 +102,13 @@ function find(lake: Lake, id: string): ScheduleRecord {
 
 async function trigger(id: string, flags: Flags): Promise<void> {
   const lake = Lake.open(flags.dataPath);
-  const schedule = find(lake, id);
+  const schedule = await find(lake, flags, id);
   const wasRunning =
     (schedule.cluster ?? (await isServed(lake))) &&
     (await withRunningServer(lake, flags, schedule, async ({ client }) => {
       const handle = (await import('../../worker/client/schedules.js')).scheduleHandle(client, lake, id);
       const { runningActions } = (await handle.describe()).info;
-      // The default would start a second run beside an open one.
+      // The default overlap policy of a trigger would start a second run beside an open one.
       await handle.trigger('SKIP');
       return { open: runningActions.length > 0 };
     }));
@@ -132,8 +139,10 @@ export function addSchedule(parent: Command): void {
   withCluster(withLake(parent.command('list')))
     .description("List the lake's schedules")
     .option('--json', 'print one JSON value')
-    .action(async ({ dataPath, json }: Flags) => {
+    .action(async (flags: Flags) => {
+      const { dataPath, json } = flags;
       const lake = Lake.open(dataPath);
+      await refreshSchedules(lake, flags);
       const schedules = schedulesOf(lake);
       if (json) return printJson(schedules);
       print(schedules.length > 0 ? scheduleTable(schedules) : 'There are no schedules.');
@@ -152,7 +161,7 @@ export function addSchedule(parent: Command): void {
     named(verb, `${done.replace(/d$/, '')} a schedule. An open run goes on`).action(
       async (id: string, flags: Flags) => {
         const lake = Lake.open(flags.dataPath);
-        await change(lake, flags, { ...find(lake, id), state });
+        await change(lake, flags, { ...(await find(lake, flags, id)), state });
         print(`${done} ${id}.`);
       },
     );

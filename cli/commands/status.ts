@@ -8,7 +8,7 @@ import type { ClusterFlags } from '../../worker/client/cluster.js';
 import { isServed } from '../../worker/server/run-files.js';
 import { withCluster, withLake, type LakeFlags } from '../flags/options.js';
 import { describeCoverage } from '../render/coverage.js';
-import { mentionServe, schedulesOf, scheduleTable } from '../render/schedule-list.js';
+import { mentionServe, refreshSchedules, schedulesOf, scheduleTable } from '../render/schedule-list.js';
 import { runsOf, runsTable } from '../render/status-runs.js';
 import { print, printJson, table } from '../render/terminal.js';
 
@@ -22,6 +22,7 @@ export function addStatus(command: Command): void {
         runsOf(lake, flags),
         Promise.all(catalog.tables.map((each) => sizeOf(lake, each))),
         coverageOf(lake),
+        refreshSchedules(lake, flags),
       ]);
       const schedules = schedulesOf(lake);
       if (flags.json)

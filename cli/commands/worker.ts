@@ -23,9 +23,10 @@ export function addWorker(command: Command): void {
       await (await connectTo(server)).connection.close();
       const isNew = !Lake.exists(flags.dataPath);
       const lake = Lake.openOrCreate(flags.dataPath);
-      const [{ runWorker }, { reconcile }] = await Promise.all([
+      const [{ runWorker }, { recoverRuns }, { syncSchedules }] = await Promise.all([
         import('../../worker/worker.js'),
-        import('../../worker/client/reconcile.js'),
+        import('../../worker/client/runs.js'),
+        import('../../worker/client/schedules.js'),
         sweepStaleDrafts(lake),
       ]);
       const cluster = server.address;
@@ -42,7 +43,8 @@ export function addWorker(command: Command): void {
         makesHnRequests: flags.hnRequests === true,
         async beforeWork(client) {
           tell(`Lake: ${lake.root}${isNew ? ' (new, so it takes no work of any existing lake)' : ''}`);
-          (await reconcile(client, lake, { cluster })).forEach(tell);
+          (await recoverRuns({ client, cluster }, lake)).forEach(tell);
+          (await syncSchedules({ client, cluster }, lake)).forEach(tell);
           tell(
             `Working for the cluster at ${cluster}, on the task queue ${workflowQueue(lake.id)}. Ctrl-C stops; other workers take over.`,
           );

@@ -21,12 +21,12 @@ async function liveStatus(
 ): Promise<Pick<RunStatus, 'state' | 'progress'>> {
   const live = await withRunningServer(lake, flags, run, async (session) => {
     const [{ isRunning }, { momentsOf }] = await Promise.all([
-      import('../../worker/client/reconcile.js'),
+      import('../../worker/client/runs.js'),
       import('../run/watch.js'),
     ]);
     const { client } = session;
     if (!(await isRunning(client, run.id))) return { state: 'stopped' as const };
-    // Only a worker can answer this.
+    // Only a worker can answer the progress query, and none may be up.
     const moments = await client
       .withDeadline(Date.now() + QUERY_MS, () => momentsOf(client, run.id))
       .catch(() => undefined);
@@ -48,7 +48,7 @@ export async function runsOf(lake: Lake, flags: ClusterFlags): Promise<RunStatus
     ...all.filter((each) => !mayRun(each)).slice(0, RESULTS_LISTED),
   ]) {
     const { state } = run;
-    // An unreachable cluster must not hide the rest.
+    // An unreachable cluster must not hide the other runs.
     const unknown = { state: 'interrupted', progress: `${run.cluster} does not answer` } as const;
     const now =
       state === 'open' || isLiveOnCluster(run)

@@ -21,15 +21,16 @@ const linkTo = ({ ui }: Session, id: string): void =>
 /** `wasOpen` says that the run began before this command did. */
 type Followed = Exclude<Ending<unknown>, object> | { result: unknown; wasOpen: boolean };
 
-/** Follows the run in one session. */
+/** Starts or joins the run, and shows its progress until it ends, the session is lost or the user interrupts. */
 async function follow(
   lake: Lake,
   session: Session,
   request: Request,
   interrupted: Promise<'interrupted'>,
 ): Promise<Followed> {
-  const [{ cancel, resultOf, startOrAttach }, { watchProgress }] = await Promise.all([
+  const [{ resultOf, startOrAttach }, { stopRun }, { watchProgress }] = await Promise.all([
     import('./workflow.js'),
+    import('../../worker/client/runs.js'),
     import('./watch.js'),
   ]);
   const id = workflowIdOf(lake, request);
@@ -41,7 +42,7 @@ async function follow(
   const lost = session.lost.then(() => 'lost' as const);
   const watching = new AbortController();
 
-  const run = startOrAttach(session, lake, request, isAlone);
+  const run = startOrAttach(session, lake, id, request, isAlone);
   const result = run.then(async ({ handle, wasOpen }) => {
     linkTo(session, id);
     if (wasOpen) say(isAlone ? `Resuming ${id}` : `Attached to ${id}, which another command started`);
@@ -74,13 +75,13 @@ async function follow(
       `\nLeft the run, which goes on under threadmill serve. To stop it: npx threadmill cancel ${id}${lakeFlag(lake.root)}`,
     );
   } else {
-    await Promise.race([run.then(() => cancel(session.client, lake, id)).catch(() => {}), sleep(STOP_MS)]);
+    await Promise.race([run.then(() => stopRun(session.client, lake, id)).catch(() => {}), sleep(STOP_MS)]);
     say('\nStopped. Finished units are kept.');
   }
   return ending;
 }
 
-/** Starting the lake's worker wakes every run that a kill left open. */
+/** Names the runs that a kill left open, because starting the lake's worker makes all of them go on. */
 export async function mentionWakingRuns(lake: Lake, dataPath: string, except?: string): Promise<void> {
   if (await isSupervised(lake)) return;
   for (const { id } of listRuns(lake).filter((run) => isOpen(run) && !run.cluster && run.id !== except)) {
@@ -125,7 +126,7 @@ export async function runDetached(
   return throughCrashes(lake, flags, async (session) => {
     const { handle, wasOpen } = await (
       await import('./workflow.js')
-    ).startOrAttach(session, lake, request, false);
+    ).startOrAttach(session, lake, workflowIdOf(lake, request), request, false);
     linkTo(session, handle.workflowId);
     return { result: { workflowId: handle.workflowId, wasOpen } };
   });

@@ -39,7 +39,7 @@ describe('Ctrl-C @slow', () => {
     const lake = cli.path('shared');
     const first = await startUntilMidRun(cli, api.args, lake);
     const second = start(lake);
-    await second.says(/Attached to hnBackfill-\w+, which another command started/);
+    await second.says(/Attached to hnBackfill-2020-01-01-2020-12-31-\w+, which another command started/);
     first.child.kill('SIGINT');
     assertFails(await first.ended, 130, /goes on for another command/);
 

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectTo } from '../../cli/run/session.js';
+import { Lake } from '../../lib/lake/lake.js';
+import { scheduleHandle } from '../../worker/client/schedules.js';
 import { assertFails, jsonOf, kill, processesIn, until, useCli } from '../support/cli.js';
 import { closedAddress, HN_ITEMS, postsCsv, startHeldApi, startUntilMidRun } from './support.js';
 
@@ -64,6 +66,11 @@ describe('operating a lake @slow', () => {
 
       const described = await server.client.workflow.getHandle(workflowId).describe();
       assert.equal(await described.staticSummary(), 'hnBackfill: 2020-01-01 to 2020-12-31');
+      const found = await until('the UI can filter for it', async () => {
+        for await (const each of server.client.workflow.list({ query: 'ThreadmillSource = "hn"' }))
+          return each;
+      });
+      assert.equal(found.workflowId, workflowId);
       const { currentDetails } = await server.client.workflow
         .getHandle(workflowId)
         .query('__temporal_workflow_metadata');
@@ -155,37 +162,85 @@ describe('operating a lake @slow', () => {
     mkdirSync(cli.path('inbox'));
     writeFileSync(cli.path('inbox/a.csv'), postsCsv(10));
     const add = () =>
-      cli.threadmill('schedule', 'add', 'soEtl', '--every', '2s', '--input', 'inbox', ...on('timed'));
-    assert.match((await add()).stdout, /every 2s.*npx threadmill serve/s);
+      cli.threadmill('schedule', 'add', 'soEtl', '--every', '5s', '--input', 'inbox', ...on('timed'));
+    assert.match((await add()).stdout, /every 5s.*npx threadmill serve/s);
     await add();
     assert.equal((await status('timed')).schedules.length, 1);
     const posts = async () => (await status('timed')).tables.find(({ table }) => table === 'so/posts').rows;
-    const actions = async ({ client }) =>
+    const info = async ({ client }) =>
       (
         await client.schedule
           .getHandle(`soEtl-${read(cli.path('timed/threadmill.json')).id.slice(0, 8)}`)
           .describe()
-      ).info.recentActions;
+      ).info;
 
     let server = await serve('timed');
     await until('the first file is in', async () => (await posts()) === 10);
+    // A run that is open at the stop would make the schedule skip every missed tick.
+    await until(
+      'no run is open or about to be',
+      async () => (await info(server)).runningActions.length === 0 && Date.now() % 5000 < 3000,
+    );
     await server.stop();
-    const stoppedAt = Date.now();
-    // Several ticks go by.
-    await sleep(6000);
+    // At least two ticks go by.
+    await sleep(10_000);
     const startedAt = Date.now();
     writeFileSync(cli.path('inbox/b.csv'), postsCsv(15));
     server = await serve('timed');
     await until('the second file is in', async () => (await posts()) === 15);
-    const missed = (await actions(server)).filter(
-      ({ scheduledAt }) => scheduledAt > stoppedAt && scheduledAt < startedAt,
+    const madeUp = (await info(server)).recentActions.filter(
+      ({ scheduledAt, takenAt }) => takenAt > startedAt && takenAt - scheduledAt > 4000,
     );
-    assert.ok(missed.length <= 1, `${missed.length} missed runs were made up for`);
+    assert.equal(madeUp.length, 1);
     await server.stop();
 
     rmSync(cli.path('timed/_temporal'), { recursive: true });
     server = await serve('timed');
-    await until('it runs again', async () => (await actions(server)).length > 0);
+    await until('it runs again', async () => (await info(server)).recentActions.length > 0);
+    await server.stop();
+  });
+
+  it('leaves schedules as the web UI left them, across a restart, an upgrade and the loss of the database', async () => {
+    const schedule = (...args) => cli.threadmill('schedule', ...args, ...on('ui'));
+    const listed = async () =>
+      Object.fromEntries(jsonOf(await schedule('list', '--json')).map(({ id, state }) => [id, state]));
+    for (const id of ['deleted', 'paused', 'late'])
+      await schedule('add', 'soAnalyze', '--site', 'beer', '--cron', '0 3 29 2 *', '--id', id);
+    let server = await serve('ui');
+    const handle = (id) => scheduleHandle(server.client, Lake.open(cli.path('ui')), id);
+    async function assertOnlyPausedIsLeft() {
+      for (const id of ['deleted', 'late'])
+        await assert.rejects(handle(id).describe(), { name: 'ScheduleNotFoundError' });
+      const { state, action } = await handle('paused').describe();
+      assert.deepEqual(
+        [state.paused, action.taskQueue, action.searchAttributes],
+        [true, server.taskQueue, { ThreadmillSource: ['so'], ThreadmillCollection: ['beer'] }],
+      );
+    }
+
+    await handle('deleted').delete();
+    assert.deepEqual(await listed(), { late: 'active', paused: 'active' });
+    assertFails(await schedule('resume', 'deleted'), 1, /no schedule called deleted/);
+    // This is how an earlier version leaves a schedule.
+    await handle('paused').update((known) => ({
+      ...known,
+      action: { ...known.action, taskQueue: 'old', memo: { version: 0 } },
+    }));
+    await handle('paused').pause();
+    await server.stop();
+    assert.deepEqual(await listed(), { late: 'active', paused: 'paused' });
+
+    server = await serve('ui');
+    await handle('late').delete();
+    await server.client.connection.close();
+    await killAll('ui');
+    server = await serve('ui');
+    await assertOnlyPausedIsLeft();
+    await server.stop();
+
+    rmSync(cli.path('ui/_temporal'), { recursive: true });
+    server = await serve('ui');
+    await assertOnlyPausedIsLeft();
     await server.stop();
   });
 
@@ -233,7 +288,10 @@ describe('operating a lake @slow', () => {
           .result();
         assert.deepEqual([written, units.reused > 0], [HN_ITEMS, true]);
         const said = await server.stop();
-        assert.match(said, /The interrupted run hnBackfill-\w+ resumes too.*threadmill cancel/);
+        assert.match(
+          said,
+          /The interrupted run hnBackfill-2020-01-01-2020-12-31-\w+ resumes too.*threadmill cancel/,
+        );
         assert.match(said, note);
       });
     }

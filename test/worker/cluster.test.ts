@@ -1,14 +1,17 @@
 import assert from 'node:assert/strict';
 import { cpSync, existsSync, writeFileSync } from 'node:fs';
+import { Client } from '@temporalio/client';
 import { connectTo } from '../../cli/run/session.js';
 import { Lake } from '../../lib/lake/lake.js';
-import { listSchedules } from '../../lib/lake/runs/schedules.js';
+import { saveSchedule } from '../../lib/lake/runs/schedules.js';
 import { configuredCluster } from '../../worker/client/cluster.js';
-import { isRunning } from '../../worker/client/reconcile.js';
+import { isRunning, startRun } from '../../worker/client/runs.js';
 import { scheduleHandle, syncSchedule } from '../../worker/client/schedules.js';
 import { HN_ITEMS, postsCsv, startHeldApi } from '../cli/support.js';
 import { assertFails, jsonOf, until, useCli } from '../support/cli.js';
 import { startServer } from './support.js';
+
+const KEYWORD_LIST = 7;
 
 describe("a user's own cluster @slow", () => {
   const cli = useCli();
@@ -115,7 +118,7 @@ describe("a user's own cluster @slow", () => {
         'it runs',
         async () => (await handle.describe()).info.runningActions[0],
       );
-      await syncSchedule(client, lake, listSchedules(lake)[0]);
+      await syncSchedule(client, lake, 'soAnalyze');
       return isRunning(client, workflow.workflowId);
     }
     await handle.update((known) => ({ ...known, action: { ...known.action, taskQueue: 'old', memo: {} } }));
@@ -126,6 +129,43 @@ describe("a user's own cluster @slow", () => {
     );
     assert.equal(await survivesSync(), true);
     await client.connection.close();
+  });
+
+  it('gives runs and schedules those search attributes that the namespace has', async () => {
+    const { address } = server;
+    const { connection } = await connectTo({ address, namespace: 'default' });
+    const lake = Lake.openOrCreate(cli.path('searched'));
+    const request = { name: 'soAnalyze', input: { site: 'beer' } } as const;
+    for (const [namespace, expected] of Object.entries({
+      bare: {},
+      partly: { ThreadmillCollection: ['beer'] },
+    })) {
+      await connection.workflowService.registerNamespace({
+        namespace,
+        workflowExecutionRetentionPeriod: { seconds: 86_400 as never },
+      });
+      const client = new Client({ connection, namespace });
+      const schedule = scheduleHandle(client, lake, namespace);
+      await until('it takes calls', () =>
+        schedule.describe().catch(({ name }) => name === 'ScheduleNotFoundError'),
+      );
+      for (const name of Object.keys(expected))
+        await connection.operatorService.addSearchAttributes({
+          namespace,
+          searchAttributes: { [name]: KEYWORD_LIST },
+        });
+      const ours = ({ searchAttributes }) =>
+        Object.fromEntries(
+          Object.entries(searchAttributes).filter(([name]) => name.startsWith('Threadmill')),
+        );
+
+      assert.equal(await startRun({ client, cluster: address }, lake, namespace, request), true);
+      assert.deepEqual(ours(await client.workflow.getHandle(namespace).describe()), expected);
+      await saveSchedule(lake, { ...request, id: namespace, cron: '0 3 29 2 *', state: 'active' });
+      await syncSchedule(client, lake, namespace);
+      assert.deepEqual(ours((await schedule.describe()).action), expected);
+    }
+    await connection.close();
   });
 
   it('is refused where it lacks the namespace', async () => {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { TLSConfig } from '@temporalio/client';
+import type { Client, TLSConfig } from '@temporalio/client';
 
 /** How to reach a Temporal server. */
 export interface Cluster {
@@ -8,6 +8,19 @@ export interface Cluster {
   apiKey?: string;
   tls?: TLSConfig | boolean;
 }
+
+/** A connected Temporal server. */
+export interface Server {
+  client: Client;
+  /** The address of the user's cluster. It is absent for the lake's own server. */
+  cluster?: string;
+}
+
+/** Whether a run or a schedule belongs to this server. Records of the first release name no namespace. */
+export const isOn = (
+  server: Server,
+  { cluster, namespace }: { cluster?: string; namespace?: string },
+): boolean => cluster === server.cluster && (!namespace || namespace === server.client.options.namespace);
 
 export interface ClusterFlags {
   address?: string;

@@ -1,27 +1,64 @@
 import { basename } from 'node:path';
 import type { Lake } from '../../lib/lake/lake.js';
+import { isUnfinished, listRuns } from '../../lib/lake/runs/runs.js';
 import { digest } from '../../lib/util/basics.js';
-import type { WorkflowName } from '../../workflows/inputs/index.js';
+import { isoTime } from '../../lib/util/time.js';
 import { summaryOf, withoutQuery } from '../../workflows/shared/describe.js';
+import type { WorkflowName } from '../../workflows/inputs/index.js';
 import { workflowQueue } from '../../workflows/shared/protocol.js';
 
 /** How long a run stands still after its worker was killed in the middle of a workflow task. */
 const WORKFLOW_TASK_TIMEOUT = '5s';
+const MAX_FILE_NAME_CHARACTERS = 40;
 
+/** A workflow and its input, as a command or a schedule asks for it. */
 export interface Request {
   name: WorkflowName | 'forget';
   input: Record<string, unknown>;
 }
 
-/** The same command on the same lake has the same id, which is how it finds its open run. */
-export function workflowIdOf(lake: Lake, { name, input }: Request): string {
-  const [first] = (input.input ?? []) as string[];
-  const about = first
-    ? `-${basename(withoutQuery(first))
+/** The options that say what a run covers. Times are in seconds since 1970. */
+export interface Scope {
+  sample?: boolean;
+  source?: string;
+  site?: string;
+  wiki?: string;
+  input?: string[];
+  minCreatedAtI?: number;
+  maxCreatedAtI?: number;
+  from?: number;
+  until?: number;
+}
+
+const dayOf = (seconds: number | undefined, ifOpenEnded: string): string =>
+  seconds === undefined ? ifOpenEnded : isoTime(seconds * 1000).slice(0, 10);
+
+/** The readable parts of an id: the source, the site or wiki, the first file and the period. */
+function wordsFor(scope: Scope): string[] {
+  const [file] = scope.input ?? [];
+  const [from, until] = [scope.minCreatedAtI ?? scope.from, scope.maxCreatedAtI ?? scope.until];
+  return [
+    scope.sample ? 'sample' : undefined,
+    scope.source,
+    scope.site ?? scope.wiki,
+    file &&
+      basename(withoutQuery(file))
         .replace(/[^\w.-]+/g, '_')
-        .slice(0, 40)}`
-    : '';
-  return `${name}${about}-${digest(lake.id, { ...input, unitsInFlight: undefined }).slice(0, 12)}`;
+        .slice(0, MAX_FILE_NAME_CHARACTERS),
+    (from ?? until) === undefined ? undefined : `${dayOf(from, 'start')}-${dayOf(until, 'now')}`,
+  ].filter((word): word is string => Boolean(word));
+}
+
+/**
+ * The same command on the same lake has the same id, which is how it finds its open run. The hash at the end decides
+ * what counts as the same, and must not change between releases. The words before it may, so an open run keeps its id.
+ */
+export function workflowIdOf(lake: Lake, { name, input }: Request): string {
+  const hash = digest(lake.id, { ...input, unitsInFlight: undefined }).slice(0, 12);
+  const open = listRuns(lake).find(
+    (run) => isUnfinished(run) && run.name === name && run.id.endsWith(`-${hash}`),
+  );
+  return open?.id ?? [name, ...wordsFor(input), hash].join('-');
 }
 
 /** What starting a workflow takes, whether a command, a schedule or an upgrade does it. */

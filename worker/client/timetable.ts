@@ -3,7 +3,7 @@ import type { ScheduleRecord } from '../../lib/lake/runs/schedules.js';
 
 export type Timing = Pick<ScheduleRecord, 'everySeconds' | 'cron' | 'timeZone'>;
 
-/** What both Temporal and croner read alike. */
+/** The cron expressions that Temporal and the croner package read in the same way. */
 const PLAIN_CRON =
   /^(@(hourly|daily|weekly|monthly|yearly)|([\d*,/-]+ ){3}([\d*,/-]|[a-z]{3})+ ([\d*,/-]|[a-z]{3})+)$/i;
 
@@ -11,12 +11,15 @@ const PLAIN_CRON =
 export function nextTimes({ everySeconds, cron, timeZone }: Timing, count: number): Date[] {
   if (cron === undefined) {
     // Temporal counts intervals from 1970.
-    const step = everySeconds! * 1000;
-    return Array.from({ length: count }, (_, i) => new Date((Math.floor(Date.now() / step) + i + 1) * step));
+    const everyMs = everySeconds! * 1000;
+    return Array.from(
+      { length: count },
+      (_, i) => new Date((Math.floor(Date.now() / everyMs) + i + 1) * everyMs),
+    );
   }
   if (!PLAIN_CRON.test(cron)) throw new Error('give five fields, such as "30 6 * * MON-FRI"');
   const [, , dayOfMonth = '*', , dayOfWeek = '*'] = cron.split(' ');
-  // Cron would run on either day, and Temporal only where both match.
+  // With both limited, cron runs on a day that matches either, and Temporal only on one that matches both.
   if (dayOfMonth !== '*' && dayOfWeek !== '*')
     throw new Error('limit the day of the month or the day of the week, not both');
   const times = new Cron(cron, { timezone: timeZone }).nextRuns(count);

@@ -4,17 +4,22 @@ import type { Client } from '@temporalio/client';
 import { stampOf } from '../../lib/formats/file.js';
 import { readJson, writeJson } from '../../lib/lake/files.js';
 import type { Lake } from '../../lib/lake/lake.js';
+import { SEARCH_ATTRIBUTES } from '../client/search-attributes.js';
 
 const RETENTION_SECONDS = 30 * 86_400;
+/** The value of KeywordList in Temporal's enum of search attribute types. */
+const KEYWORD_LIST = 7;
 
-interface Maker {
-  /** Tells cheaply that the binary is the same as last time. */
+/** The content of server.json, which says what last set the database up. */
+interface SetUp {
+  /** The binary's size and time, which show that it is the same one without running it. */
   binary: unknown;
-  /** Such as `1.31`. */
+  /** The server's minor version, such as `1.31`. */
   server?: string;
+  searchAttributes?: string[];
 }
 
-/** A killed server's database is whole only with its own journal. */
+/** Moves the journal along, since SQLite needs it to repair the database of a killed server. */
 function move(from: string, to: string): void {
   rmSync(`${to}-journal`, { force: true });
   renameSync(from, to);
@@ -24,9 +29,10 @@ function move(from: string, to: string): void {
 /** The embedded server's SQLite file. The server creates its schema once and never migrates it. */
 export class ServerDatabase {
   readonly path: string;
-  private readonly makerPath: string;
-  private maker?: Maker;
-  private isNew: boolean;
+  private readonly setUpPath: string;
+  private setUp?: SetUp;
+  /** True if the server creates the database at this start. */
+  private isEmpty: boolean;
   wasSetAside = false;
 
   constructor(
@@ -35,45 +41,64 @@ export class ServerDatabase {
   ) {
     mkdirSync(lake.path('_temporal'), { recursive: true });
     this.path = lake.path('_temporal', 'temporal.db');
-    this.makerPath = lake.path('_temporal', 'server.json');
-    this.maker = readJson(this.makerPath);
-    this.isNew = !existsSync(this.path) || !this.maker;
-    if (!existsSync(this.path)) rmSync(`${this.path}-journal`, { force: true });
-    else if (this.maker?.server && !this.isSameBinary() && this.serverVersion() !== this.maker.server)
+    this.setUpPath = lake.path('_temporal', 'server.json');
+    this.setUp = readJson(this.setUpPath);
+    this.isEmpty = !existsSync(this.path);
+    if (this.isEmpty) rmSync(`${this.path}-journal`, { force: true });
+    else if (this.setUp?.server && !this.isSameBinary() && this.serverVersion() !== this.setUp.server)
       this.setAside();
   }
 
   setAside(): void {
     if (!existsSync(this.path)) return;
-    // A second one is only what a failed start left, and must not replace the first.
+    // The second time, the file is only what a failed start left, and must not replace the real old database.
     if (this.wasSetAside) for (const end of ['', '-journal']) rmSync(this.path + end, { force: true });
     else move(this.path, `${this.path}.old`);
-    this.isNew = this.wasSetAside = true;
+    this.isEmpty = this.wasSetAside = true;
   }
 
-  /** For when the server does not start on a new database either, so that the old one was not at fault. */
+  /** Undoes `setAside`. If the server does not start on a new database either, the old one was not at fault. */
   putBack(): void {
     if (this.wasSetAside) move(`${this.path}.old`, this.path);
     this.wasSetAside = false;
   }
 
-  /** Once the server is up: gives a new database its settings, and notes which server made it. */
-  async settle(client: Client): Promise<void> {
-    if (!this.isNew && this.isSameBinary()) return;
+  /** Gives the database its settings if it lacks them, and notes which server made it. The server must be up. */
+  async configure(client: Client): Promise<void> {
+    const hasAttributes = SEARCH_ATTRIBUTES.every((name) => this.setUp?.searchAttributes?.includes(name));
+    if (!this.isEmpty && this.isSameBinary() && hasAttributes) return;
     const { workflowService } = client;
     await workflowService.updateNamespace({
       namespace: 'default',
       config: { workflowExecutionRetentionTtl: { seconds: RETENTION_SECONDS as never } },
     });
     const { serverVersion } = await workflowService.getSystemInfo({});
-    await writeJson(this.makerPath, {
+    await writeJson(this.setUpPath, {
       binary: stampOf(this.binary),
+      searchAttributes: SEARCH_ATTRIBUTES,
       server: /^\d+\.\d+/.exec(serverVersion)?.[0],
     });
   }
 
+  /** The server's flags add the search attributes only to a database that it creates, so an older one gets them here. */
+  async addSearchAttributes(address: string): Promise<void> {
+    const missing = SEARCH_ATTRIBUTES.filter((name) => !this.setUp?.searchAttributes?.includes(name));
+    if (this.isEmpty || missing.length === 0) return;
+    // A worker's own connection has no operator service.
+    const { Connection } = await import('@temporalio/client');
+    const connection = Connection.lazy({ address, channelArgs: { 'grpc.enable_http_proxy': 0 } });
+    await connection.operatorService
+      .addSearchAttributes({
+        namespace: 'default',
+        searchAttributes: Object.fromEntries(missing.map((name) => [name, KEYWORD_LIST])),
+      })
+      // Runs start without the attributes too.
+      .catch(console.error);
+    await connection.close();
+  }
+
   private isSameBinary(): boolean {
-    return JSON.stringify(this.maker?.binary) === JSON.stringify(stampOf(this.binary));
+    return JSON.stringify(this.setUp?.binary) === JSON.stringify(stampOf(this.binary));
   }
 
   private serverVersion(): string | undefined {

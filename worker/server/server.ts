@@ -6,6 +6,7 @@ import getPort from 'get-port';
 import type { Lake } from '../../lib/lake/lake.js';
 import { UserError } from '../../lib/util/errors.js';
 import { isLocked, takeLock, type Lock } from '../../lib/util/lock.js';
+import { SEARCH_ATTRIBUTES } from '../client/search-attributes.js';
 import { ServerDatabase } from './database.js';
 import { runFile } from './run-files.js';
 
@@ -22,7 +23,7 @@ const SETTINGS = [
   'matching.numTaskqueueWritePartitions=1',
 ];
 
-/** A lake's own Temporal server: the real CLI's, on loopback, with its database in the lake. */
+/** A lake's own Temporal server. It is the Temporal CLI's development server, on loopback, with its database in the lake. */
 export class EmbeddedServer {
   private child?: ChildProcess;
   private stopped = false;
@@ -37,12 +38,15 @@ export class EmbeddedServer {
   async start(): Promise<{ address: string; ui: string; database: ServerDatabase }> {
     const lock = await this.replaceOrphan();
     const database = new ServerDatabase(this.lake, this.binary);
+    let endpoints: { address: string; ui: string };
     try {
-      return { ...(await this.launchOn(database, lock)), database };
+      endpoints = await this.launchOn(database, lock);
     } catch (error) {
       database.putBack();
       throw error;
     }
+    await database.addSearchAttributes(endpoints.address);
+    return { ...endpoints, database };
   }
 
   private async launchOn(database: ServerDatabase, lock: Lock): Promise<{ address: string; ui: string }> {
@@ -69,20 +73,23 @@ export class EmbeddedServer {
     throw new UserError(`The Temporal server ${this.binary} did not start: ${said}\nIts log is ${log}.`);
   }
 
-  /** SQLite's journal makes this as safe as an orderly shutdown, which takes a second. */
+  /** Kills the server. SQLite's journal makes that as safe as an orderly shutdown, which would take a second. */
   async stop(): Promise<void> {
     this.stopped = true;
     if (this.child?.kill('SIGKILL')) await once(this.child, 'exit');
   }
 
-  /** The server inherits the lock, so a held one proves that the recorded pid is still that server's. */
+  /**
+   * Kills a server that outlived its supervisor, and takes its lock. A server inherits that lock, so while it is held
+   * the recorded pid is still the server's and not another process's.
+   */
   private async replaceOrphan(): Promise<Lock> {
     const [lockPath, pidPath] = [runFile(this.lake, 'server.lock'), runFile(this.lake, 'server.pid')];
     if ((await isLocked(lockPath)) && existsSync(pidPath)) {
       try {
         process.kill(Number(readFileSync(pidPath, 'utf8')) || NaN, 'SIGKILL');
       } catch {
-        // It has just ended, or is not ours to end. The lock tells which.
+        // The server has just ended, or belongs to another user. Taking the lock below tells which.
       }
     }
     const lock = await takeLock(lockPath, { waitMs: 5000 });
@@ -101,6 +108,7 @@ export class EmbeddedServer {
       this.binary,
       ['server', 'start-dev', '--ip', HOST, ...flags, '--disable-config-env', '--disable-config-file'].concat(
         SETTINGS.flatMap((setting) => ['--dynamic-config-value', setting]),
+        SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=KeywordList`]),
       ),
       { stdio: ['ignore', 'pipe', log, lock.fd] },
     ));

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { rmSync, utimes, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sweepDrafts } from '../../lib/lake/files.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { isLiveOnCluster, listRuns } from '../../lib/lake/runs/runs.js';
@@ -14,7 +15,12 @@ import type { WorkerSettings } from '../settings.js';
 import { PID_FILE_REFRESH_MS, runFile, type Greeting, type PidFile } from './run-files.js';
 import { EmbeddedServer } from './server.js';
 
+/** The supervisor ends if no command has connected by then. */
 const FIRST_COMMAND_MS = 10_000;
+/** The lake's schedules follow the web UI this closely, in case the machine goes down with no warning. */
+const FOLLOW_EVERY_MS = 5000;
+/** How long a stop waits for one last look at the schedules. */
+const LAST_LOOK_MS = 1000;
 
 const [root, binary, settings] = process.argv.slice(2) as [string, string, string];
 process.title = `threadmill supervisor ${root}`;
@@ -36,6 +42,8 @@ setInterval(() => utimes(pidFilePath, new Date(), new Date(), () => {}), PID_FIL
 
 const server = new EmbeddedServer(lake, binary, () => void stop(new Error('The Temporal server ended')));
 let stopping = false;
+/** Copies pauses and deletions in the web UI to the lake. It is set once the server is up. */
+let followWebUi: (() => Promise<unknown>) | undefined;
 
 async function stop(error?: unknown): Promise<void> {
   if (error) console.error(error);
@@ -43,6 +51,7 @@ async function stop(error?: unknown): Promise<void> {
   stopping = true;
   listener.close();
   rmSync(pidFilePath, { force: true });
+  if (!error) await Promise.race([followWebUi?.(), sleep(LAST_LOOK_MS)]);
   await server.stop();
   // process.exit would wait for DuckDB's and Temporal's native threads, and no step needs an orderly end.
   process.kill(process.pid, 'SIGKILL');
@@ -52,15 +61,20 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => v
 process.on('uncaughtException', (error) => void stop(error));
 setTimeout(() => commands.size === 0 && void stop(), FIRST_COMMAND_MS);
 
+async function repeat(task: () => Promise<unknown>, pauseMs: number): Promise<void> {
+  for (await sleep(pauseMs); !stopping; await sleep(pauseMs)) await task();
+}
+
 /** Resolves once the worker is about to take work. */
 async function startUp(): Promise<Greeting> {
   const started = server.start();
-  // Awaited below, and until then no failure of the process.
+  // It is awaited below. Until then, Node would take a failure for an unhandled rejection.
   started.catch(() => {});
-  const [{ runWorker }, { reconcile }] = await Promise.all([
+  const [{ runWorker }, { recoverRuns }, { followSchedules, syncSchedules }] = await Promise.all([
     import('../worker.js'),
-    import('../client/reconcile.js'),
-    // A cluster's workers may be writing theirs.
+    import('../client/runs.js'),
+    import('../client/schedules.js'),
+    // While a run is open on a cluster, its workers may still be writing these drafts.
     listRuns(lake).some(isLiveOnCluster) ? Promise.resolve() : sweepDrafts(lake),
   ]);
   let isUp = false;
@@ -72,9 +86,16 @@ async function startUp(): Promise<Greeting> {
       async beforeWork(client) {
         const { database, ...endpoints } = await started;
         const [notes] = await Promise.all([
-          reconcile(client, lake, { lostItsRuns: database.wasSetAside }),
-          database.settle(client),
+          recoverRuns({ client }, lake, database.wasSetAside),
+          database.configure(client),
         ]);
+        notes.push(...(await syncSchedules({ client }, lake)));
+        if (database.wasSetAside)
+          notes.unshift(
+            'Temporal could not go on with its database, which is set aside in _temporal. Schedules are kept.',
+          );
+        followWebUi = () => followSchedules({ client }, lake).catch(console.error);
+        void repeat(followWebUi, FOLLOW_EVERY_MS);
         isUp = true;
         resolve({ root: lake.root, version: WORKFLOW_VERSION, ...endpoints, notes });
       },
@@ -96,7 +117,7 @@ listener.on('connection', (socket) => {
   socket.on('end', leave).on('error', leave).resume();
   void greeting.then((line) => {
     if (socket.writable) socket.write(`${JSON.stringify(line)}\n`);
-    // Only the first command needs to hear them.
+    // Only the first command needs to show the notes.
     if ('notes' in line) line.notes = [];
   });
 });
