@@ -5,7 +5,7 @@ import { say } from './render/terminal.js';
 
 const EXIT = { done: 0, failed: 1, usage: 2 };
 
-/** Only the command that is called is loaded. */
+/** Each command is imported only when it is called, which keeps start-up short. */
 const COMMANDS: Record<string, () => Promise<(command: Command) => unknown>> = {
   'start-workflow': async () => (await import('./commands/start.js')).addWorkflows,
   query: async () => (await import('./commands/query.js')).addQuery,
@@ -36,7 +36,7 @@ export async function programFor(bin: 'threadmill' | 'start-workflow', called = 
 
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  // The system's own errors name the call, the path and the cause.
+  // An error of the operating system names the call, the path and the cause, so it needs no stack trace.
   const isExpected = error instanceof UserError || /^E[A-Z]+$/.test(String(errorCode(error)));
   say(`error: ${isExpected ? errorMessage(error) : ((error as Error).stack ?? errorMessage(error))}`);
   if (isForbidden(error))
@@ -45,7 +45,7 @@ function report(error: unknown): number {
 }
 
 export async function main(bin: 'threadmill' | 'start-workflow'): Promise<void> {
-  // A reader such as `head` may leave early.
+  // A reader such as `head` may close the pipe early, which is no failure.
   process.stdout.on('error', (error) =>
     process.exit(errorCode(error) === 'EPIPE' ? EXIT.done : report(error)),
   );

@@ -32,7 +32,7 @@ interface ExportFlags extends LakeFlags {
   json?: boolean;
 }
 
-interface Job {
+interface ExportRequest {
   view: string;
   format: Format;
   path?: string;
@@ -44,7 +44,7 @@ async function* asJsonLines(rows: Streamed): AsyncGenerator<string> {
   for await (const lines of jsonLines(rows)) yield `${lines.join('\n')}\n`;
 }
 
-/** A folder beside `path` for its draft, which goes when the command ends, also by Ctrl-C. */
+/** Makes a folder beside `path` for the unfinished file. It is removed when the command ends, also by Ctrl-C. */
 function draftFolderFor(path: string): string {
   mkdirSync(dirname(path), { recursive: true });
   const folder = mkdtempSync(join(dirname(path), '.export-'));
@@ -58,7 +58,7 @@ function draftFolderFor(path: string): string {
   return folder;
 }
 
-/** With links followed, as far as the path exists. */
+/** Resolves the symbolic links in the part of a path that exists. */
 const realPath = (path: string): string =>
   existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
 
@@ -73,7 +73,7 @@ function outPath(command: Command, lake: Lake, out: string): string {
 
 function exportRows(
   lake: Lake,
-  { view, format, path, layout, raw }: Job,
+  { view, format, path, layout, raw }: ExportRequest,
 ): Promise<{ rows: number; guardedCells: number }> {
   return withViews(lake, catalog, async (sql) => {
     if (format === 'parquet') {
@@ -101,7 +101,7 @@ function exportRows(
   });
 }
 
-async function jobOf(command: Command, name: string, flags: ExportFlags): Promise<Job> {
+async function requestOf(command: Command, name: string, flags: ExportFlags): Promise<ExportRequest> {
   const view = viewName({ name });
   const tables = catalog.tables.map((table) => table.name);
   const table = tables.find((known) => viewName({ name: known }) === view);
@@ -136,14 +136,14 @@ export function addExport(command: Command): void {
     )
     .option('--json', 'print the summary as one JSON value')
     .action(async (name: string, flags: ExportFlags) => {
-      const job = await jobOf(command, name, flags);
+      const request = await requestOf(command, name, flags);
       const lake = Lake.open(flags.dataPath);
-      if (flags.out) job.path = outPath(command, lake, flags.out);
-      const summary = await exportRows(lake, job);
-      if (flags.json) printJson({ path: job.path, ...summary });
+      if (flags.out) request.path = outPath(command, lake, flags.out);
+      const summary = await exportRows(lake, request);
+      if (flags.json) printJson({ path: request.path, ...summary });
       else
         [
-          `Exported ${plural(summary.rows, 'row')}${job.path ? ` to ${job.path}` : ''}`,
+          `Exported ${plural(summary.rows, 'row')}${request.path ? ` to ${request.path}` : ''}`,
           ...guardNote(summary.guardedCells),
         ].forEach(say);
     });

@@ -60,7 +60,7 @@ async function confirm(): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was deleted.');
 }
 
-/** A load or another forget that goes on, or that wakes with the worker, would put the rows back. */
+/** An open load or forget could put the rows back, even an interrupted one, which goes on when the worker starts. */
 function refuseBesideOthers(lake: Lake, workflow: string, dataPath: string): void {
   const isInTheWay = ({ name, input }: RunRecord): boolean =>
     [workflow, 'forget'].includes(name) ||
@@ -86,7 +86,7 @@ async function forget(command: Command, names: string[], flags: ForgetFlags): Pr
   }
   const key = requestKey(target);
   const outline = await outlineForget(lake, target).catch((error: unknown) => {
-    // A run that was killed at its very end has left nothing to outline, and is only brought to a close.
+    // A run that was killed at its very end has already removed everything, and only needs to be closed.
     if (!(error instanceof NothingToForget) || !readRequest(lake, key) || flags.dryRun) throw error;
   });
   const forgetting = outline

@@ -4,7 +4,7 @@ import { Lake } from '../../lib/lake/lake.js';
 import { withLake, type LakeFlags } from '../flags/options.js';
 import { plural, print, printJson } from '../render/terminal.js';
 
-/** Lines, since a table would cut or wrap the paths that `forget` takes. */
+/** Gives plain lines, since a table would cut or wrap the paths that `forget` takes. */
 export function describeInputs(inputs: ListedInput[]): string[] {
   const counts = new Map<string, number>();
   for (const { name } of inputs) counts.set(name, (counts.get(name) ?? 0) + 1);

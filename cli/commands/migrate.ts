@@ -24,7 +24,7 @@ export async function announceMigration(lake: Lake): Promise<void> {
   );
 }
 
-/** A workflow would run the migration by itself, but its user would not hear the notes. False after Ctrl-C. */
+/** Migrates the lake and shows the notes, which a workflow that did so itself would not. Gives false after Ctrl-C. */
 export async function migrateFirst(lake: Lake, flags: ClusterFlags & LakeFlags): Promise<boolean> {
   const outcome = await runToEnd(lake, flags, { name: 'migrate', input: {} });
   if (outcome) describeMigration(outcome.result as MigrateResult).forEach(say);

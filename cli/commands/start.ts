@@ -21,7 +21,7 @@ interface StartFlags extends LakeFlags, ClusterFlags {
   dryRun?: boolean;
 }
 
-/** The command does this itself, since no workflow may write outside the lake. */
+/** The command copies the report itself, since no workflow may write outside the lake. */
 async function copyReport(lake: Lake, file: string): Promise<void> {
   try {
     await mkdir(dirname(file), { recursive: true });

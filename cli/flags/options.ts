@@ -8,7 +8,7 @@ export interface LakeFlags {
   dataPath: string;
 }
 
-/** An unset shell variable must not pass for the working folder, or for no flag at all. */
+/** Refuses the empty value of an unset shell variable, which would otherwise mean the working folder or no flag. */
 export function notEmpty(value: string): string {
   if (value === '') throw new InvalidArgumentError('It is empty.');
   return value;
@@ -34,11 +34,11 @@ export const withCluster = (command: Command): Command =>
 export const withRaw = (command: Command): Command =>
   command.option('--raw', 'in CSV, leave text that a spreadsheet would run as a formula as it is');
 
-/** The flag to repeat in a suggested command. */
+/** Gives the `--data-path` flag that a suggested command needs, if any. */
 export const lakeFlag = (dataPath: string): string =>
   dataPath === DEFAULT_LAKE ? '' : ` --data-path ${shellWord(dataPath)}`;
 
-/** The sample has a lake of its own. */
+/** Gives the lake's folder. By default the sample has one of its own, apart from real data. */
 export const dataPathOf = (command: Command, input: Record<string, unknown>): string =>
   input.sample === true && command.getOptionValueSource('dataPath') === 'default'
     ? SAMPLE_LAKE

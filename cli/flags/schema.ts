@@ -39,8 +39,11 @@ export function addFlags(command: Command, schema: z.ZodType): void {
 const readText = (path: string): string =>
   new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
 
-/** Workers have another working folder, and see no local files but the inputs, so both are settled here. */
-function settle(value: unknown, field: Field | undefined, base: string): unknown {
+/**
+ * Makes paths absolute, and replaces the name of a list or a config with its content. A worker could do neither,
+ * since it has another working folder and may be on another machine.
+ */
+function resolveFiles(value: unknown, field: Field | undefined, base: string): unknown {
   if (field?.cli === 'path') {
     return [value]
       .flat()
@@ -54,12 +57,12 @@ function settle(value: unknown, field: Field | undefined, base: string): unknown
     return parseTitles(readText(resolve(base, value)));
   if (field?.cli === 'json' && typeof value === 'string') {
     const path = resolve(base, value);
-    return settle(JSON.parse(readText(path)), { properties: field.properties }, dirname(path));
+    return resolveFiles(JSON.parse(readText(path)), { properties: field.properties }, dirname(path));
   }
   if (field?.type === 'array') return [value].flat();
   if (!field?.properties || typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
-    Object.entries(value).map(([name, inner]) => [name, settle(inner, field.properties![name], base)]),
+    Object.entries(value).map(([name, inner]) => [name, resolveFiles(inner, field.properties![name], base)]),
   );
 }
 
@@ -69,7 +72,7 @@ export function inputFrom(command: Command, schema: z.ZodType): Record<string, u
   const given: Record<string, unknown> = {};
   for (const [name, field] of Object.entries(fieldsOf(schema))) {
     try {
-      if (flags[name] !== undefined) given[name] = settle(flags[name], field, process.cwd());
+      if (flags[name] !== undefined) given[name] = resolveFiles(flags[name], field, process.cwd());
     } catch (error) {
       command.error(`error: ${flagOf(name)} ${flags[name] as string}: ${errorMessage(error)}`);
     }

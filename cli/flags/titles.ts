@@ -5,14 +5,14 @@ import type { Listed } from '../../activities/wiki/wars/options.js';
 const DELIMITERS = ['\t', ';', ','];
 const TITLE_HEADING = /^((page|article)[ _]?)?(title|name)s?$|^(page|article|user([ _]?name)?|bot)s?$/i;
 const DAY_HEADING = /^(\w+[ _])?(day|date)$/i;
-/** Not `May 1, 2005`, which is a title too. */
+/** Dates such as `May 1, 2005` do not match, because articles have such titles. */
 const DATE = /^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2})([T ]\d.*)?$/i;
 const NUMBER = /^-?\d[\d., ]*$/;
 
 interface Table {
   rows: string[][];
   delimiter: string;
-  /** A row with more cells has a title whose delimiters were not quoted. */
+  /** The number of columns. A row with more cells has a title whose delimiters were not quoted. */
   width: number;
   title: number;
   day: number;
@@ -32,12 +32,12 @@ function cellsOf(line: string, delimiter: string): string[] {
   return cells.slice(0, cells.findLastIndex((cell) => cell.trim() !== '') + 1);
 }
 
-/** `Page, Arizona` is an article, so a heading for titles is not enough. */
+/** Tells whether a row holds headings. A cell such as `Page` is no proof, since `Page, Arizona` is an article. */
 function isHeadings(row: string[], at: number, rows: string[][]): boolean {
   if (row.length < 2 || indexIn(row, TITLE_HEADING) < 0) return false;
   if (indexIn(row, DAY_HEADING) >= 0) return true;
   if (at > 0) return false;
-  // A title has a space after its comma, and a list of titles has no column of numbers or days.
+  // It is no title if its commas have no space after them, or if the rows below have numbers or days.
   const isFigure = (cell = ''): boolean => NUMBER.test(cell.trim()) || DATE.test(cell.trim());
   return (
     row.every((cell) => TITLE_HEADING.test(cell.trim()) || !cell.startsWith(' ')) ||

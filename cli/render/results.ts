@@ -102,7 +102,7 @@ type Descriptions = {
   [Name in Exclude<StageName, 'forget'>]: (result: StageResult<Name>, dataPath: string) => string[];
 };
 
-/** In the order in which a pipeline prints them. A source of files needs one only to say more than `files` does. */
+/** How each result is described, in a pipeline's order. A source of files with no entry is described by `files`. */
 const DESCRIBE: Omit<Descriptions, FileSourceName> & Partial<Descriptions> = {
   migrate: describeMigration,
   hnBackfill: items,

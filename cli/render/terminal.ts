@@ -4,10 +4,10 @@ import Table from 'cli-table3';
 export const printable = (text: string): string =>
   text.replace(/[^\P{Cc}\n]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
-/** Progress and errors. */
+/** Writes progress and errors, which go to stderr. */
 export const say = (line: string): void => void process.stderr.write(`${printable(line)}\n`);
 
-/** Results. */
+/** Writes results, which go to stdout. */
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
 
 export const printJson = (value: unknown): void =>
@@ -26,7 +26,7 @@ function cell(value: unknown): string {
 /** Columns of text are not squeezed below this. */
 const NARROWEST = 10;
 
-/** Takes from the widest columns of text until the table fits, and gives undefined where it cannot. */
+/** Narrows the widest columns of text until the table fits, and gives undefined where it cannot. */
 function squeezed(widths: number[], isNumber: boolean[], room: number): number[] | undefined {
   for (let most = Math.max(...widths); most >= NARROWEST; most--) {
     const fitted = widths.map((width, i) => (isNumber[i] ? width : Math.min(width, most)));

@@ -8,11 +8,12 @@ import { openSession, type Session, type SessionOptions } from './session.js';
 const MAX_RESTARTS = 5;
 /** A worker that lasted this long is not in a crash loop. */
 const STEADY_MS = 60_000;
-const LET_GO_MS = 2500;
+/** After Ctrl-C, a session that is still opening gets this long, so that it can be closed in order. */
+const LEAVE_MS = 2500;
 
 export type Ending<T> = { result: T } | 'interrupted' | 'lost';
 
-/** Runs `use` in a session, and again in a new one each time that is lost. Gives undefined after Ctrl-C. */
+/** Runs `use` in a session, and again in a new one each time the server or worker dies. Gives undefined after Ctrl-C. */
 export async function throughCrashes<T>(
   lake: Lake,
   options: SessionOptions,
@@ -28,7 +29,7 @@ export async function throughCrashes<T>(
     const opening = openSession(lake, options, stopping.signal);
     const session = await Promise.race([interrupted, opening]);
     if (session === 'interrupted') {
-      await Promise.race([opening.then((late) => late.leave()).catch(() => {}), sleep(LET_GO_MS)]);
+      await Promise.race([opening.then((late) => late.leave()).catch(() => {}), sleep(LEAVE_MS)]);
       return undefined;
     }
     const ending = await use(session, interrupted).finally(() => session.leave());

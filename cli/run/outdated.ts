@@ -1,7 +1,7 @@
-/** True for the result of an analysis or report whose snapshot the lake has moved on from. */
+/** True for the result of an analysis or report if its tables changed while it ran. */
 export const isOutdated = (result: unknown): boolean =>
   (result as { isCurrent?: boolean } | undefined)?.isCurrent === false;
 
-/** The same for a workflow's result, which for a pipeline holds one result or several for each stage. */
+/** The same for any workflow's result, including a pipeline's, which holds the results of its children. */
 export const holdsOutdated = (result: unknown): boolean =>
   [result, ...Object.values(result as Record<string, unknown>).flat()].some(isOutdated);

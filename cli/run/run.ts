@@ -13,6 +13,7 @@ import { holdsOutdated } from './outdated.js';
 import type { Session } from './session.js';
 
 const STOP_MS = 1500;
+/** The exit status that shells use for Ctrl-C. */
 const INTERRUPTED = 130;
 
 const linkTo = ({ ui }: Session, id: string): void =>
@@ -34,7 +35,7 @@ async function follow(
     import('./watch.js'),
   ]);
   const id = workflowIdOf(lake, request);
-  // Every command that awaits the run shares this lock.
+  // Every command that awaits the run shares this lock, so Ctrl-C can tell whether another still wants the run.
   const awaited = lake.path('_work', 'run', `${id}.lock`);
   const served = !session.cluster && (await isServed(lake));
   const isAlone = !served && !(await isLocked(awaited));

@@ -6,7 +6,7 @@ import { configuredCluster, type Cluster, type ClusterFlags } from '../../worker
 import { say } from '../render/terminal.js';
 
 const CONNECT_MS = 4000;
-/** The lake's own server is known to be up, and is only slow where the machine is. */
+/** The lake's own server is known to be up, so a slow answer only means a busy machine and is worth the wait. */
 const OWN_SERVER_MS = 60_000;
 
 /** A connection to the Temporal server that runs a lake's workflows. */

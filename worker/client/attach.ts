@@ -24,25 +24,25 @@ const MAX_STARTS = 5;
 const PATIENCE_MS = 90_000;
 const LEAVE_MS = 5000;
 
-/** A hold on a lake's supervisor, which runs while any command has one. */
+/** A command's connection to the lake's supervisor, which runs for as long as any command has one. */
 export interface Attachment {
   address: string;
   ui: string;
-  /** Of the workflows that its worker runs. The first release did not say. */
+  /** The version of the workflows that its worker runs. The first release did not send it. */
   version?: number;
   /** What the supervisor did at its start that the user should know. */
   notes: string[];
   /** Resolves if the supervisor goes away. */
   lost: Promise<void>;
-  /** Lets go. For the last command, resolves once the server and the worker are gone. */
+  /** Disconnects. For the last command, resolves once the server and the worker are gone. */
   leave(): Promise<void>;
 }
 
-/** For a supervisor that the command has to start. */
+/** Options that apply only if this command is the one that starts the supervisor. */
 export interface FirstStart {
   /** The settings of `serve`. */
   serving?: WorkerSettings;
-  /** The workflow that the command will run. */
+  /** The workflow that the command will run, so that the worker can load its code early. */
   expected?: string;
 }
 
@@ -130,7 +130,7 @@ export async function attachIfRunning(lake: Lake): Promise<Attachment | undefine
     : undefined;
 }
 
-/** Joins the lake's supervisor, starting it if need be. Once `signal` aborts, it lets go and throws. */
+/** Joins the lake's supervisor, starting it if need be. Once `signal` aborts, it disconnects and throws. */
 export async function attach(
   lake: Lake,
   say: (line: string) => void,
@@ -164,7 +164,7 @@ export async function attach(
     starting = startSupervisor(lake, await temporalBinary(say), firstStart).then(
       () => (starting = undefined),
     );
-    // The command needs it next. Any earlier, and loading it would hold up the start.
+    // The command needs Temporal's client next. Loading it before the spawn would delay the supervisor.
     void import('@temporalio/client');
     deadline = Date.now() + PATIENCE_MS;
   }

@@ -29,7 +29,7 @@ export type Greeting =
 /** The supervisor touches its pid file this often, since a lock may not be visible from another host. */
 export const PID_FILE_REFRESH_MS = 5000;
 
-/** Creates nothing, so that a read-only lake can be asked. */
+/** It creates no lock file, so that it also works on a read-only lake. */
 const isHeld = async (path: string): Promise<boolean> =>
   existsSync(path) && (await isLocked(path).catch(() => false));
 

@@ -53,7 +53,7 @@ async function stop(error?: unknown): Promise<void> {
   rmSync(pidFilePath, { force: true });
   if (!error) await Promise.race([followWebUi?.(), sleep(LAST_LOOK_MS)]);
   await server.stop();
-  // process.exit would wait for DuckDB's and Temporal's native threads, and no step needs an orderly end.
+  // process.exit would wait for DuckDB's and Temporal's native threads, and every step is safe to kill.
   process.kill(process.pid, 'SIGKILL');
 }
 
