@@ -5,7 +5,7 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const ABOVE_ACTIVITIES = ['cli', 'worker', 'workflows', 'bench', 'synthetic'];
-const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify', 'report', 'forget', 'migrate'];
+const ABOVE_SOURCES = [...ABOVE_ACTIVITIES, 'verify', 'report', 'forget', 'migrate', 'tfidf'];
 const SHARED_STAGES = ['ingest', 'analysis', 'text'];
 const SOURCES = readdirSync(new URL('activities', import.meta.url)).filter(
   (name) => !name.includes('.') && ![...ABOVE_SOURCES, ...SHARED_STAGES].includes(name),
@@ -72,11 +72,11 @@ export default defineConfig(
   // Workflow code is replayed from history, so it may depend on nothing but that history.
   imports(
     'workflows/**',
-    folders(['cli', 'worker', 'bench', 'synthetic']),
+    folders(['cli', 'bench', 'synthetic']),
     {
-      ...folders(['activities', 'lib']),
+      regex: '^(\\.\\./)+(activities|worker|lib)/(?!util/ranges)',
       allowTypeImports: true,
-      message: 'Workflows import only types from activities and lib.',
+      message: 'Workflows import only types from the other folders.',
     },
     {
       regex: '^(?!\\.|zod$|pretty-(bytes|ms)$|@temporalio/workflow$)',

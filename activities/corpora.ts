@@ -1,9 +1,13 @@
 import { itemsCorpus } from './hn/corpus.js';
 import { postsCorpus } from './so/corpus.js';
-import type { Corpora } from './text/tfidf-phases.js';
+import type { Corpus } from './text/corpus.js';
 import { commentsCorpus } from './wiki/corpus.js';
 
-export const corpora: Corpora = { so: postsCorpus, hn: itemsCorpus, wiki: commentsCorpus };
+export const corpora: Record<'so' | 'hn' | 'wiki', Corpus> = {
+  so: postsCorpus,
+  hn: itemsCorpus,
+  wiki: commentsCorpus,
+};
 
 /** The input of `tfidf` that gives a manifest's options, or the default ones where only the collection is known. */
 export const tfidfInputOf = ({

@@ -1,13 +1,20 @@
+import type { FileSource } from './ingest/source.js';
 import { postsTable, usersTable } from './so/table.js';
 import { revisionsTable } from './wiki/table.js';
 
 /** Each workflow that loads files, with the tables that it fills. Queries, `status`, `verify` and the report go by this. */
 export const fileSources = {
-  soEtl: { tables: [postsTable, usersTable], load: async () => (await import('./so/etl.js')).soEtl },
-  wikiParse: { tables: [revisionsTable], load: async () => (await import('./wiki/parse.js')).wikiParse },
+  soEtl: { tables: [postsTable, usersTable], load: async () => (await import('./so/etl.js')).postsSource },
+  wikiParse: {
+    tables: [revisionsTable],
+    load: async () => (await import('./wiki/parse.js')).revisionsSource,
+  },
 };
 
 export type FileSourceName = keyof typeof fileSources;
+
+export const loadSource = (name: string): Promise<FileSource<never>> =>
+  fileSources[name as FileSourceName].load();
 
 export const fileTables = (Object.keys(fileSources) as FileSourceName[]).flatMap((workflow) =>
   fileSources[workflow].tables.map((table) => ({ table, workflow })),

@@ -4,7 +4,7 @@ import { itemsTable, usersTable } from './hn/table.js';
 import { countriesTable } from './report/table.js';
 import { IS_VALID_POST, missingPostsTable } from './so/table.js';
 import { fileTables } from './sources.js';
-import { tfidfTable } from './text/table.js';
+import { tfidfTable } from './tfidf/table.js';
 import { articleDaysTable, revertsTable } from './wiki/wars/tables.js';
 
 /** What `threadmill query` can name. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { ReportResult } from '../activities/report/stage.js';
+import type { ReportResult } from '../activities/report/activities.js';
 import type { EditWarsResult } from '../activities/wiki/wars/result.js';
 import { workflowOn } from './commands.js';
 import { race } from './measure.js';

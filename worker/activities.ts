@@ -1,20 +1,20 @@
 import { hostname } from 'node:os';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { collectionsOf } from '../activities/analysis/collection.js';
+import type { ActivityContext } from '../activities/context.js';
+import { activityNames, loadActivity } from '../activities/index.js';
 import { postsTable } from '../activities/so/table.js';
-import { fileSources } from '../activities/sources.js';
-import type { Plan, Stage, StepContext, Unit, UnitDone } from '../activities/stage.js';
-import { loadStage, stages, type StageName } from '../activities/stages.js';
+import { loadSource } from '../activities/sources.js';
+import type { Unit } from '../activities/units.js';
 import { revisionsTable } from '../activities/wiki/table.js';
 import type { Lake } from '../lib/lake/lake.js';
-import { closeRun, isOpen, listRuns, openRun, readRun, type RunRecord } from '../lib/lake/runs/runs.js';
+import { closeRun, isOpen, openRun, readRun, type RunRecord } from '../lib/lake/runs/runs.js';
 import { RetryableError } from '../lib/util/errors.js';
-import { OLD_FORMAT, type PlanReport, type UnitReport } from '../workflows/shared/protocol.js';
+import type { PipelineConfig } from '../workflows/inputs/index.js';
+import { OLD_FORMAT } from '../workflows/shared/protocol.js';
 import { workflowIdOf } from './client/requests.js';
-import { activity, reporter, type Activity, type Body } from './heartbeats.js';
+import { activity, reporter, type Activity } from './heartbeats.js';
 import type { RunInThread } from './pool.js';
-
-const STEPS = ['plan', 'list', 'run', 'publish', 'finish'] as const;
 
 const workflowId = (): string => Context.current().info.workflowExecution!.workflowId;
 
@@ -40,32 +40,31 @@ function assertMigrated(lake: Lake): void {
   );
 }
 
-/** A forget that wakes beside a load would take out what that has just brought. */
-function assertNotForgetting(lake: Lake): void {
-  const run = listRuns(lake).find((each) => each.name === 'forget' && isOpen(each));
-  if (run) throw new RetryableError(`The run ${run.id} must end first`, 1000);
+/** The activities that keep the log of runs and serve the pipeline. They work on a lake of any format. */
+export interface RunActivities {
+  openRun(run: Pick<RunRecord, 'name' | 'input' | 'version'>): Promise<void>;
+  closeRun(ending: Pick<RunRecord, 'state' | 'counts' | 'error'>): Promise<void>;
+  /** Writes the synthetic inputs, and gives the pipeline's options for them. */
+  prepareSample(): Promise<PipelineConfig>;
+  /** The sites or wikis in the lake. */
+  listCollections(source: 'so' | 'wiki'): Promise<string[]>;
 }
 
-async function takeStep(
-  stage: Stage,
-  step: (typeof STEPS)[number],
-  context: StepContext,
-  args: unknown[],
-  threads: number,
-): Promise<unknown> {
-  const result = await (stage[step] as Activity | undefined)?.(context, ...args);
-  if (step === 'run') return { ...(result as UnitDone<Unit>), doneMs: Date.now() } satisfies UnitReport;
-  if (step !== 'plan') return result;
-  const plan = result as Plan;
-  return {
-    ...plan,
-    firstPage: await stage.list(context, plan.id, 0),
-    neverPublishes: !stage.publish,
-    threads,
-  } satisfies PlanReport;
-}
+const runActivities = (lake: Lake, cluster?: string): RunActivities => ({
+  openRun: (run) =>
+    openRun(lake, {
+      ...run,
+      id: workflowId(),
+      cluster,
+      namespace: cluster && Context.current().info.namespace,
+    }),
+  closeRun: (ending) => closeRun(lake, workflowId(), ending),
+  prepareSample: async () => (await import('./sample.js')).prepareSample(lake),
+  listCollections: (source) =>
+    Promise.resolve(collectionsOf(lake, source === 'so' ? postsTable : revisionsTable)),
+});
 
-/** Each step of each stage as the activity `stage.step`, and the few that workflows need besides. */
+/** Every activity, as Temporal calls it: with heartbeats, and with its context put before its arguments. */
 export function createActivities(
   lake: Lake,
   { runInThread, threads }: { runInThread: RunInThread; threads: number },
@@ -73,44 +72,30 @@ export function createActivities(
   cluster?: string,
 ): Record<string, Activity> {
   let sampleApi: Promise<string> | undefined;
-  const ofRun = (body: Body, isClosing = false): Activity =>
-    activity((...given) => {
-      if (cluster) assertRunsLake(lake, isClosing);
-      return body(...given);
+  const activities: Record<string, Activity> = {};
+  for (const [name, call] of Object.entries(runActivities(lake, cluster)) as [string, Activity][]) {
+    activities[name] = activity((args) => {
+      if (cluster && name !== 'openRun') assertRunsLake(lake, name === 'closeRun');
+      return call(...args);
     });
-  const activities: Record<string, Activity> = {
-    openRun: activity(([run]) =>
-      openRun(lake, {
-        ...(run as RunRecord),
-        id: workflowId(),
-        cluster,
-        namespace: cluster && Context.current().info.namespace,
-      }),
-    ),
-    closeRun: ofRun(([ending]) => closeRun(lake, workflowId(), ending as RunRecord), true),
-    prepareSample: ofRun(async () => (await import('./sample.js')).prepareSample(lake)),
-    listCollections: ofRun(([source]) =>
-      Promise.resolve(collectionsOf(lake, source === 'so' ? postsTable : revisionsTable)),
-    ),
-  };
-  for (const name of Object.keys(stages) as StageName[]) {
-    for (const step of STEPS) {
-      activities[`${name}.${step}`] = ofRun(async (args, signal, carried) => {
-        if (step === 'plan' && name !== 'migrate') assertMigrated(lake);
-        if (step === 'plan' && name in fileSources) assertNotForgetting(lake);
-        const context: StepContext = {
-          lake,
-          runId: workflowId(),
-          signal,
-          requests: carried.requests,
-          report: reporter((args[1] as Unit | undefined)?.index, carried),
-          inThread: (job) => runInThread(name, job, signal),
-          sampleApi: () =>
-            (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
-        };
-        return takeStep(await loadStage(name), step, context, args, threads);
-      });
-    }
+  }
+  for (const name of activityNames) {
+    activities[name] = activity(async (args, signal, carried) => {
+      if (cluster) assertRunsLake(lake, false);
+      if (Context.current().info.workflowType !== 'migrate') assertMigrated(lake);
+      const context: ActivityContext = {
+        lake,
+        source: loadSource,
+        runId: workflowId(),
+        signal,
+        threads,
+        requests: carried.requests,
+        report: reporter((args[1] as Unit | undefined)?.index, carried),
+        inThread: (call) => runInThread(call, signal),
+        sampleApi: () => (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
+      };
+      return (await loadActivity(name))(context, ...(args as never[]));
+    });
   }
   return activities;
 }

@@ -1,6 +1,7 @@
 // What a running step tells Temporal: that it lives, how far it has come, and how it ended.
 import { Context } from '@temporalio/activity';
-import type { StepContext, Unit } from '../activities/stage.js';
+import type { ActivityContext } from '../activities/context.js';
+import type { Unit } from '../activities/units.js';
 import { PARTIAL_SIGNAL, type Heartbeat } from '../workflows/shared/protocol.js';
 import { toFailure } from './failures.js';
 
@@ -49,7 +50,7 @@ export function activity(body: Body): Activity {
  * Heartbeats reach the command, but only a signal reaches the workflow and so the web UI. Each adds to the history,
  * so they grow rarer, with time and with the steps that are running: a week takes about sixty.
  */
-export function reporter(index: number | undefined, carried: Heartbeat): StepContext['report'] {
+export function reporter(index: number | undefined, carried: Heartbeat): ActivityContext['report'] {
   const context = Context.current();
   const started = Date.now();
   let dueMs = FIRST_SIGNAL_MS;

@@ -1,8 +1,8 @@
 import { Piscina } from 'piscina';
-import type { StageName } from '../activities/stages.js';
+import type { TaskCall } from '../activities/context.js';
 import type { ThreadReply, ThreadSetUp, ThreadTask } from './thread.js';
 
-export type RunInThread = (stage: StageName, job: unknown, signal: AbortSignal) => Promise<unknown>;
+export type RunInThread = (call: TaskCall, signal: AbortSignal) => Promise<unknown>;
 
 /** The threads that do all CPU work. They are asked to stop, never terminated, since DuckDB may be running in them. */
 export function startPool(threads: number, setUp: ThreadSetUp, ended: AbortSignal): RunInThread {
@@ -15,13 +15,13 @@ export function startPool(threads: number, setUp: ThreadSetUp, ended: AbortSigna
     idleTimeout: Infinity,
   });
   ended.addEventListener('abort', () => void pool.close());
-  return async (stage, job, signal) => {
+  return async (call, signal) => {
     signal.throwIfAborted();
     const cancelled = new Int32Array(new SharedArrayBuffer(4));
     const cancel = (): void => void Atomics.store(cancelled, 0, 1);
     signal.addEventListener('abort', cancel);
     const reply = await pool
-      .run({ stage, job, cancelled })
+      .run({ call, cancelled })
       .finally(() => signal.removeEventListener('abort', cancel));
     if ('error' in reply) throw Object.assign(new Error(), reply.error);
     return reply.value;

@@ -1,5 +1,6 @@
 import { workerData } from 'piscina';
-import { loadStage, type StageName } from '../activities/stages.js';
+import { runTask, type TaskCall } from '../activities/context.js';
+import { loadSource } from '../activities/sources.js';
 import type { DatabaseLimits } from '../lib/lake/db/duckdb.js';
 import { Lake } from '../lib/lake/lake.js';
 import { errorCode, errorMessage } from '../lib/util/errors.js';
@@ -12,8 +13,7 @@ export interface ThreadSetUp {
 }
 
 export interface ThreadTask {
-  stage: StageName;
-  job: unknown;
+  call: TaskCall;
   /** Shared with the pool, which sets it to 1. A thread that is busy parsing would never see a message. */
   cancelled: Int32Array;
 }
@@ -24,16 +24,16 @@ export type ThreadReply =
 
 const { root, limits, expected } = workerData as ThreadSetUp;
 const lake = Lake.open(root, limits);
-// Awaited, because an idle thread blocks.
+// This must end now: a thread that waits for work is blocked, and loads nothing meanwhile.
 await warmUp(lake, expected);
 
-export default async function work({ stage, job, cancelled }: ThreadTask): Promise<ThreadReply> {
+export default async function work({ call, cancelled }: ThreadTask): Promise<ThreadReply> {
   const checkCancelled = (): void => {
     if (Atomics.load(cancelled, 0)) throw new Error('Cancelled');
   };
   try {
     checkCancelled();
-    return { value: await (await loadStage(stage)).work!({ lake, checkCancelled }, job) };
+    return { value: await runTask({ lake, source: loadSource, checkCancelled }, call) };
   } catch (error) {
     const { name, stack } = error as Error;
     return { error: { name, stack, message: errorMessage(error), code: errorCode(error) } };

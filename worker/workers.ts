@@ -1,14 +1,14 @@
 import { fileURLToPath } from 'node:url';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
-import { stages } from '../activities/stages.js';
 import { Lake } from '../lib/lake/lake.js';
+import { inputs } from '../workflows/inputs/index.js';
 import { unitQueue, workflowQueue } from '../workflows/shared/protocol.js';
 import { createActivities } from './activities.js';
 import { startPool } from './pool.js';
 import { limitsOf, type WorkerSettings } from './settings.js';
 import { warmUp } from './warm-up.js';
 
-const OURS = [...Object.keys(stages), 'pipeline'];
+const OURS = [...Object.keys(inputs), 'forget'];
 
 /** What a caller may choose of Temporal's options. Its workflows replace ours, and its activities join ours. */
 export type TemporalOptions = Pick<

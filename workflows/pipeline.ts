@@ -10,15 +10,21 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { z } from 'zod';
-import type { StageResult } from '../activities/stages.js';
 import { pipelineInput, stagesOf, type PipelineConfig } from './inputs/index.js';
+import { rootCause, runActivities } from './shared/activities.js';
 import { asMarkdown, summaryOf } from './shared/describe.js';
 import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './shared/protocol.js';
 import { recorded } from './shared/recorded.js';
-import { checked, rootCause, step } from './steps.js';
+import { checked } from './shared/run.js';
+import type * as stages from './stages.js';
+
+const { prepareSample, listCollections } = runActivities;
 
 type StageName = keyof PipelineConfig;
+type StageResult<Name extends StageName> = Awaited<ReturnType<(typeof stages)[Name]>>;
 type AnalysisName = 'soAnalyze' | 'tfidf' | 'wikiEditWars';
+
+const RUNNING = '**running**';
 
 const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };
 type Source = keyof typeof COLLECTION_OPTIONS;
@@ -50,32 +56,27 @@ export const pipeline = (input: z.input<typeof pipelineInput>): Promise<Pipeline
 
 /** The sources' branches side by side, as child workflows, then the report. A failed one lets the others finish, then fails the run. */
 async function runBranches(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
-  const children: string[] = [];
-  const open = new Set<string>();
-  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ children }));
+  /** Each child workflow's state by its id, in Markdown. */
+  const children = new Map<string, string>();
+  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ children: [...children.keys()] }));
   setHandler(defineSignal<[number]>(RESUMED_SIGNAL), async (atMs) => {
     // A child may close before the signal reaches it.
     await Promise.allSettled(
-      [...open].map((id) => getExternalWorkflowHandle(id).signal(RESUMED_SIGNAL, atMs)),
+      [...children]
+        .filter(([, state]) => state === RUNNING)
+        .map(([id]) => getExternalWorkflowHandle(id).signal(RESUMED_SIGNAL, atMs)),
     );
   });
 
-  const config = stagesOf(
-    checked(pipelineInput, input).config ??
-      (await step<PipelineConfig>('prepareSample', [], { summary: 'Make the synthetic inputs' })),
-  );
+  const config = stagesOf(checked(pipelineInput, input).config ?? (await prepareSample()));
   const results: Record<string, unknown> = {};
   const failures: string[] = [];
 
-  const show = (): void =>
-    setCurrentDetails(
-      children
-        .map(
-          (id) =>
-            `- ${asMarkdown(id.slice(workflowInfo().workflowId.length + 1))}: ${open.has(id) ? '**running**' : 'ended'}`,
-        )
-        .join('\n'),
-    );
+  function show(childId: string, state: string): void {
+    children.set(childId, state);
+    const nameOf = (id: string): string => asMarkdown(id.slice(workflowInfo().workflowId.length + 1));
+    setCurrentDetails([...children].map(([id, each]) => `- ${nameOf(id)}: ${each}`).join('\n'));
+  }
 
   /** Gives undefined if the stage failed. */
   async function attempt<T>(name: string, work: Promise<T>): Promise<T | undefined> {
@@ -91,9 +92,7 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
   async function child(name: StageName, options: Options, suffix = ''): Promise<unknown> {
     const { workflowId: parent, taskTimeoutMs } = workflowInfo();
     const workflowId = `${parent}/${name}${suffix}`;
-    children.push(workflowId);
-    open.add(workflowId);
-    show();
+    show(workflowId, RUNNING);
     const running = executeChild(name, {
       workflowId,
       args: [options],
@@ -101,10 +100,15 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
       staticSummary: summaryOf(name, options),
       memo: { isRecorded: true },
     });
-    return attempt(
-      name,
-      running.finally(() => (open.delete(workflowId), show())),
+    running.then(
+      () => show(workflowId, 'done'),
+      (error: unknown) =>
+        show(
+          workflowId,
+          isCancellation(error) ? 'cancelled' : `**failed.** ${asMarkdown(rootCause(error).message, 500)}`,
+        ),
     );
+    return attempt(name, running);
   }
 
   async function ingest(name: StageName): Promise<boolean> {
@@ -118,12 +122,7 @@ async function runBranches(input: z.input<typeof pipelineInput>): Promise<Pipeli
     if (!options) return;
     const kind = COLLECTION_OPTIONS[source];
     const held =
-      kind && !options[kind]
-        ? ((await attempt(
-            name,
-            step<string[]>('listCollections', [source], { summary: `List each ${kind} in the lake` }),
-          )) ?? [])
-        : [];
+      kind && !options[kind] ? ((await attempt(name, listCollections(source as 'so' | 'wiki'))) ?? []) : [];
     results[name] =
       held.length > 1
         ? await Promise.all(held.map((each) => child(name, { ...options, [kind!]: each }, `/${each}`)))

@@ -29,7 +29,7 @@ export interface AnalysisJob<Options, Shared> {
 /** Units that run in parallel, in threads, once all earlier phases are done. */
 export interface Phase<Options, Shared> {
   /** Shown as progress, such as `counting terms`. */
-  name: string;
+  title: string;
   /** How many units. Without it, there is one for each partition or group of small ones. */
   units?(shared: Shared): number;
   /** Saves one unit's parts and tables, and returns how many rows it handled. It may run twice. */
@@ -37,7 +37,7 @@ export interface Phase<Options, Shared> {
 }
 
 /** An analysis of one collection: phases of units, then a query over what they saved. */
-export interface Analysis<Input, Options, Shared, Result> {
+export interface Analysis<Input, Options, Shared, Result, PhaseName extends string = string> {
   name: string;
   /** Raise it when the same rows would give another answer, so that stored answers are not reused. */
   version: number;
@@ -51,7 +51,8 @@ export interface Analysis<Input, Options, Shared, Result> {
     options: Options;
     bytes: number;
   }): Promise<Shared>;
-  phases: Phase<Options, Shared>[];
+  /** In order, by the name of the activity that runs each. */
+  phases: Record<PhaseName, Phase<Options, Shared>>;
   /** The result passes through Temporal, so it must stay small. Rows go into result tables. */
   answer(job: AnalysisJob<Options, Shared>): Promise<Result>;
   /** Warnings about the inputs. They are not stored, so that a reused answer gets the present ones. */

@@ -6,7 +6,7 @@ import { UserError } from '../../lib/util/errors.js';
 import { scopeId } from '../analysis/identity.js';
 import { countriesScopeId, countriesTable, PIECES_FOLDER, REPORT_FILE } from '../report/table.js';
 import { postsTable, usersTable } from '../so/table.js';
-import { tfidfTable } from '../text/table.js';
+import { tfidfTable } from '../tfidf/table.js';
 import { revisionsTable } from '../wiki/table.js';
 import { articleDaysTable, revertsTable } from '../wiki/wars/tables.js';
 

@@ -7,10 +7,9 @@ import { UserError } from '../../lib/util/errors.js';
 import { isUrl } from '../../lib/util/find-files.js';
 import { shownName } from '../ingest/input.js';
 import { knownInputs, type KnownInput } from '../ingest/known.js';
-import type { FilePlan } from '../ingest/plan.js';
+import { planChange, type FilePlan } from '../ingest/plan.js';
 import { listed, type ListedInput } from '../inventory.js';
-import { outlineChange } from '../rereading.js';
-import { fileSources, fileTables, type FileSourceName } from '../sources.js';
+import { fileSources, fileTables, loadSource, type FileSourceName } from '../sources.js';
 
 /** The inputs with these paths, addresses or ids, or with no `names` a whole collection. */
 export interface Target {
@@ -109,7 +108,7 @@ export async function outlineForget(lake: Lake, target: Target): Promise<Outline
       );
     }
   }
-  const plan = await outlineChange(lake, source, { forget: [...ids] });
+  const plan = await planChange(lake, await loadSource(source), { forget: [...ids] });
   const pooled = plan.unreadable.filter(({ isPooled }) => isPooled).map(({ name }) => name);
   if (pooled.length > 0) {
     throw new UserError(

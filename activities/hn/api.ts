@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { httpClient, networkCause, retryAfterMs, type Http } from '../../lib/net/http.js';
 import { RetryableError, UserError } from '../../lib/util/errors.js';
 import { userStateFolder } from '../../lib/util/state.js';
-import type { StepContext } from '../stage.js';
+import type { ActivityContext } from '../context.js';
 import { Budget, type Purpose } from './budget.js';
 
 /** Stands for the loopback stand-in in a sample run, whose port changes from run to run. */
@@ -45,11 +45,11 @@ export class HnApi {
     readonly url: string,
     private readonly budget: Budget,
     private readonly http: Http,
-    private readonly context: Pick<StepContext, 'signal' | 'requests'>,
+    private readonly context: Pick<ActivityContext, 'signal' | 'requests'>,
   ) {}
 
   static async open(
-    context: StepContext<never>,
+    context: ActivityContext,
     { apiUrl, requestsPerHour }: ApiOptions,
     purpose: Purpose,
   ): Promise<HnApi> {

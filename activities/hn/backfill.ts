@@ -1,7 +1,10 @@
+import { union } from '../../lib/util/ranges.js';
+import type { ActivityContext } from '../context.js';
+import type { Plan } from '../units.js';
 import type { ApiOptions } from './api.js';
 import { INDEX_LAG_SECONDS } from './coverage.js';
-import { itemsStage, type ItemsStage } from './items.js';
-import { union } from './ranges.js';
+import { planWindows, type Fetch } from './items.js';
+import type { Window } from './window.js';
 
 export interface BackfillOptions extends ApiOptions {
   minCreatedAtI: number;
@@ -9,7 +12,7 @@ export interface BackfillOptions extends ApiOptions {
   refresh?: boolean;
 }
 
-export const hnBackfill: ItemsStage<BackfillOptions> = itemsStage({
+export const backfill: Fetch<BackfillOptions> = {
   workflow: 'hnBackfill',
   identity: ({ minCreatedAtI, maxCreatedAtI, refresh }) => [minCreatedAtI, maxCreatedAtI, refresh === true],
   scope: ({ minCreatedAtI, maxCreatedAtI, refresh }, { startedMs, now }) => ({
@@ -17,4 +20,7 @@ export const hnBackfill: ItemsStage<BackfillOptions> = itemsStage({
     settleSeconds: INDEX_LAG_SECONDS,
     notBeforeMs: refresh ? startedMs : 0,
   }),
-});
+};
+
+export const planBackfill = (context: ActivityContext, options: BackfillOptions): Promise<Plan<Window>> =>
+  planWindows(context, backfill, options);

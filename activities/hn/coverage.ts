@@ -3,8 +3,8 @@ import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { receiptsIn } from '../../lib/lake/write/receipts.js';
 import { readReceipts } from '../../lib/lake/write/standalone.js';
 import { digest } from '../../lib/util/basics.js';
+import { overlaps, type TimeRange } from '../../lib/util/ranges.js';
 import { isoTime } from '../../lib/util/time.js';
-import { overlaps, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
 
 /** The longest stall of the search index on record. */

@@ -6,8 +6,17 @@ import { publish } from '../../lib/lake/write/publish.js';
 import { awaitingPublish, keepBacked } from '../../lib/lake/write/standalone.js';
 import { digest, sum } from '../../lib/util/basics.js';
 import { InputChanged } from '../../lib/util/errors.js';
-import { withPeak } from '../preview.js';
-import { reusedOf, type Counts, type Stage } from '../stage.js';
+import {
+  describeRange,
+  labelOfRange,
+  secondsIn,
+  split,
+  subtract,
+  type TimeRange,
+} from '../../lib/util/ranges.js';
+import type { ActivityContext } from '../context.js';
+import { withPeak, type Preview } from '../preview.js';
+import { paged, reusedOf, type Counts, type Plan, type Tally } from '../units.js';
 import { SAMPLE_API, type ApiOptions } from './api.js';
 import {
   openGaps,
@@ -19,19 +28,17 @@ import {
   type Trust,
 } from './coverage.js';
 import { withJobs, workStart, type Job } from './jobs.js';
-import { describeRange, secondsIn, split, subtract, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
 import { estimatedItems } from './volume.js';
 import { HIT_CAP } from './walk.js';
-import { fetchWindow, stageHits, windowOf, type HitsJob, type Window, type WindowPlan } from './window.js';
+import { fetchWindow, type Fetched, type Window, type WindowPlan } from './window.js';
 
 /** A job that goes on after longer than this reads its recent seconds again. */
 const OWN_FOR_MS = 3_600_000;
 /** Enough windows at once that latency does not waste the budget, and none so short that it wastes a request. */
 const FIRST_WINDOWS = 8;
 const SHORTEST_WINDOW_SECONDS = 6 * 3600;
-const PAGE_WINDOWS = 200;
-const PUBLISH_EVERY_MS = 20_000;
+const PUBLISH_AFTER = { stagedBytes: 48 << 20, ms: 30_000 };
 const RANGES_LISTED = 20;
 const BYTES_AN_ITEM = 400;
 
@@ -41,8 +48,8 @@ export interface ItemsResult extends Counts {
   gaps: ListedGap[];
 }
 
-/** One kind of run. */
-export interface ItemsJob<Input> {
+/** What tells a backfill from a sync. */
+export interface Fetch<Input> {
   workflow: string;
   /** The options that make two commands share their work. */
   identity(input: Input): unknown;
@@ -57,12 +64,9 @@ interface ItemsPlan extends WindowPlan {
   key: string;
   sinceMs: number;
   ranges: TimeRange[];
-  windows: TimeRange[];
 }
 
-export type ItemsStage<Input> = Stage<Input, ItemsResult, Window, number, HitsJob>;
-
-const missingOf = (lake: Lake, plan: Omit<ItemsPlan, 'windows'>): TimeRange[] =>
+const missingOf = (lake: Lake, plan: ItemsPlan): TimeRange[] =>
   subtract(plan.ranges, trusted(piecesOf(lake, plan.apiUrl), plan));
 
 /** Newest first. */
@@ -71,97 +75,107 @@ function windowsOver(missing: TimeRange[]): TimeRange[] {
   return missing.toReversed().flatMap((range) => split(range, Math.round(secondsIn([range]) / width)));
 }
 
-/** The stage that fetches whatever a job wants and the lake lacks. */
-export function itemsStage<Input extends ApiOptions>({
-  workflow,
-  identity,
-  scope,
-}: ItemsJob<Input>): ItemsStage<Input> {
-  const keyOf = (input: Input): string => digest(input.apiUrl, identity(input));
+const keyOf = <Input extends ApiOptions>(fetch: Fetch<Input>, input: Input): string =>
+  digest(input.apiUrl, fetch.identity(input));
 
-  function jobOf(lake: Lake, input: Input, { id, sinceMs: startedMs }: Job): Omit<ItemsPlan, 'windows'> {
-    const { apiUrl, requestsPerHour } = input;
-    const before = piecesOf(lake, apiUrl).filter((piece) => piece.fetchedMs < startedMs);
-    return {
-      ...scope(input, { startedMs, before, now: Math.floor(Date.now() / 1000) }),
-      ownSinceMs: Math.max(startedMs, Date.now() - OWN_FOR_MS),
-      job: id,
-      sinceMs: startedMs,
-      key: keyOf(input),
-      apiUrl,
-      requestsPerHour,
-    };
-  }
-
+function planOf<Input extends ApiOptions>(
+  lake: Lake,
+  fetch: Fetch<Input>,
+  input: Input,
+  { id, sinceMs: startedMs }: Job,
+): ItemsPlan {
+  const { apiUrl, requestsPerHour } = input;
+  const before = piecesOf(lake, apiUrl).filter((piece) => piece.fetchedMs < startedMs);
   return {
-    async plan({ lake, runId }, input) {
-      assertSameKind(lake, input.apiUrl === SAMPLE_API);
-      const taken = await withJobs(lake, keyOf(input), (jobs) => jobs.take(runId, { workflow, input }));
-      const job = jobOf(lake, input, taken);
-      await keepBacked(lake, itemsTable, receiptsOver(lake, job.apiUrl, job.ranges));
-      const plan: ItemsPlan = { ...job, windows: windowsOver(missingOf(lake, job)) };
-      return { id: await savePlan(lake, plan), size: secondsIn(plan.ranges) };
-    },
+    ...fetch.scope(input, { startedMs, before, now: Math.floor(Date.now() / 1000) }),
+    ownSinceMs: Math.max(startedMs, Date.now() - OWN_FOR_MS),
+    job: id,
+    sinceMs: startedMs,
+    key: keyOf(fetch, input),
+    apiUrl,
+    requestsPerHour,
+  };
+}
 
-    async preview(lake, input) {
-      const job = jobOf(lake, input, { id: '', sinceMs: workStart(lake, keyOf(input)) });
-      const receipts = receiptsOver(lake, job.apiUrl, job.ranges);
-      const lost = new Set(await lostUnits(lake, itemsTable, receipts));
-      const done = receipts.filter((receipt) => !lost.has(receipt) && trusted([receipt], job).length > 0);
-      const missing = subtract(job.ranges, trusted(done, job));
-      const items = estimatedItems(missing);
-      const windows = windowsOver(missing).length;
-      const requests = Math.round(items / HIT_CAP) + windows;
-      return {
-        units: { total: done.length + windows, done: done.length },
-        work: missing.slice(0, RANGES_LISTED).map((range) => `To fetch: ${describeRange(range)}`),
-        ...withPeak(items * BYTES_AN_ITEM),
-        requests,
-        hours: requests / job.requestsPerHour,
-      };
-    },
+/** Finds the time that a run wants and the lake lacks, and cuts it into windows. */
+export async function planWindows<Input extends ApiOptions>(
+  context: ActivityContext,
+  fetch: Fetch<Input>,
+  input: Input,
+): Promise<Plan<Window>> {
+  const { lake, runId } = context;
+  assertSameKind(lake, input.apiUrl === SAMPLE_API);
+  const invocation = { workflow: fetch.workflow, input };
+  const job = await withJobs(lake, keyOf(fetch, input), (jobs) => jobs.take(runId, invocation));
+  const plan = planOf(lake, fetch, input, job);
+  await keepBacked(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
+  const windows = windowsOver(missingOf(lake, plan));
+  const size = secondsIn(plan.ranges);
+  return paged(context, {
+    id: await savePlan(lake, plan),
+    size,
+    done: { size: size - secondsIn(windows) },
+    units: windows.map((range, index) => ({ index, label: labelOfRange(range), ...range })),
+    publishAfter: PUBLISH_AFTER,
+  });
+}
 
-    list({ lake }, id, from) {
-      const { ranges, windows } = loadPlan<ItemsPlan>(lake, id);
-      const units = windows.slice(from, from + PAGE_WINDOWS).map((range, i) => windowOf(from + i, range));
-      const next = from + units.length;
-      const size = from === 0 ? secondsIn(ranges) - secondsIn(windows) : 0;
-      return Promise.resolve({ units, tally: { size }, next, last: next === windows.length });
-    },
+/** Asks the API for some pages of a window, from its end backwards, and says where the next request must start. */
+export const fetchItems = (context: ActivityContext, planId: string, window: Window): Promise<Fetched> =>
+  fetchWindow(context, loadPlan(context.lake, planId), window);
 
-    run: (context, id, window, idleLanes) =>
-      fetchWindow(context, loadPlan(context.lake, id), window, idleLanes),
+/** Merges all staged items into the table. */
+export async function publishItems({ lake, signal }: ActivityContext): Promise<void> {
+  await publish(lake, itemsTable, await awaitingPublish(lake, itemsTable), signal);
+}
 
-    work: stageHits,
+/** Publishes what is left, checks that the wanted time is covered, and accounts for every item. */
+export async function summarizeItems(
+  context: ActivityContext,
+  planId: string,
+  tally: Tally,
+): Promise<ItemsResult> {
+  const { lake } = context;
+  const plan = loadPlan<ItemsPlan>(lake, planId);
+  await publishItems(context);
+  const receipts = await keepBacked(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
+  if (missingOf(lake, plan).length > 0) throw new InputChanged(lake.path(itemsTable.name));
 
-    async publish({ lake, signal }, _id, _upTo, lastMs) {
-      if (lastMs !== null && Date.now() - lastMs < PUBLISH_EVERY_MS) return lastMs;
-      const units = await awaitingPublish(lake, itemsTable);
-      await publish(lake, itemsTable, units, signal);
-      return units.length > 0 ? Date.now() : lastMs;
-    },
+  const own = receipts.filter((receipt) => receipt.job === plan.job);
+  const inputs = own.map((receipt) => receipt.input);
+  const accounts = await accountFor(lake, itemsTable, inputs, {
+    rows: sum(own.map(({ rows }) => rows)),
+    rejected: sum(own.map(({ rejected }) => rejected)),
+  });
+  const counted = receipts.filter((receipt) => receipt.fetchedMs >= (plan.notBeforeMs ?? 0));
+  await withJobs(lake, plan.key, (jobs) => jobs.close({ id: plan.job, sinceMs: plan.sinceMs }));
+  return {
+    ...accounts,
+    units: reusedOf(counted.length, tally),
+    requests: tally.requests,
+    gaps: openGaps(receipts, plan.ranges),
+    table: itemsTable.name,
+  };
+}
 
-    async finish({ lake, signal }, id, tally) {
-      const plan = loadPlan<ItemsPlan>(lake, id);
-      await publish(lake, itemsTable, await awaitingPublish(lake, itemsTable), signal);
-      const receipts = await keepBacked(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
-      if (missingOf(lake, plan).length > 0) throw new InputChanged(lake.path(itemsTable.name));
-
-      const own = receipts.filter((receipt) => receipt.job === plan.job);
-      const inputs = own.map((receipt) => receipt.input);
-      const accounts = await accountFor(lake, itemsTable, inputs, {
-        rows: sum(own.map(({ rows }) => rows)),
-        rejected: sum(own.map(({ rejected }) => rejected)),
-      });
-      const counted = receipts.filter((receipt) => receipt.fetchedMs >= (plan.notBeforeMs ?? 0));
-      await withJobs(lake, plan.key, (jobs) => jobs.close({ id: plan.job, sinceMs: plan.sinceMs }));
-      return {
-        ...accounts,
-        units: reusedOf(counted.length, tally),
-        requests: tally.requests,
-        gaps: openGaps(receipts, plan.ranges),
-        table: itemsTable.name,
-      };
-    },
+export async function previewWindows<Input extends ApiOptions>(
+  lake: Lake,
+  fetch: Fetch<Input>,
+  input: Input,
+): Promise<Preview> {
+  const plan = planOf(lake, fetch, input, { id: '', sinceMs: workStart(lake, keyOf(fetch, input)) });
+  const receipts = receiptsOver(lake, plan.apiUrl, plan.ranges);
+  const lost = new Set(await lostUnits(lake, itemsTable, receipts));
+  const done = receipts.filter((receipt) => !lost.has(receipt) && trusted([receipt], plan).length > 0);
+  const missing = subtract(plan.ranges, trusted(done, plan));
+  const items = estimatedItems(missing);
+  const windows = windowsOver(missing).length;
+  const requests = Math.round(items / HIT_CAP) + windows;
+  return {
+    units: { total: done.length + windows, done: done.length },
+    work: missing.slice(0, RANGES_LISTED).map((range) => `To fetch: ${describeRange(range)}`),
+    ...withPeak(items * BYTES_AN_ITEM),
+    requests,
+    hours: requests / plan.requestsPerHour,
   };
 }

@@ -5,8 +5,8 @@ import { unpublishedUnits } from '../../lib/lake/write/ledger.js';
 import { receiptFolders, receiptsIn } from '../../lib/lake/write/receipts.js';
 import { readReceipts } from '../../lib/lake/write/standalone.js';
 import { sum } from '../../lib/util/basics.js';
+import { subtract, union, type TimeRange } from '../../lib/util/ranges.js';
 import { INDEX_LAG_SECONDS, openGaps, trusted, type ItemsReceipt, type ListedGap } from './coverage.js';
-import { subtract, union, type TimeRange } from './ranges.js';
 import { itemsTable } from './table.js';
 
 /** What the table holds from one API. */

@@ -1,7 +1,10 @@
+import { subtract, union } from '../../lib/util/ranges.js';
+import type { ActivityContext } from '../context.js';
+import type { Plan } from '../units.js';
 import type { ApiOptions } from './api.js';
 import { trusted } from './coverage.js';
-import { itemsStage, type ItemsStage } from './items.js';
-import { subtract, union } from './ranges.js';
+import { planWindows, type Fetch } from './items.js';
+import type { Window } from './window.js';
 
 export interface SyncOptions extends ApiOptions {
   /** In seconds. */
@@ -9,7 +12,7 @@ export interface SyncOptions extends ApiOptions {
 }
 
 /** Fetches from where coverage ends, and again whatever was still young when it was last fetched. */
-export const hnSync: ItemsStage<SyncOptions> = itemsStage({
+export const sync: Fetch<SyncOptions> = {
   workflow: 'hnSync',
   // A stopped sync has moved the end of coverage past holes. Any later sync shares its work, and so fills them.
   identity: () => 'sync',
@@ -19,4 +22,7 @@ export const hnSync: ItemsStage<SyncOptions> = itemsStage({
     const end = covered.at(-1)?.to ?? Math.floor(startedMs / 1000) - reread - 1;
     return { ...trust, ranges: subtract([...covered, { from: end + 1, to: now }], trusted(before, trust)) };
   },
-});
+};
+
+export const planSync = (context: ActivityContext, options: SyncOptions): Promise<Plan<Window>> =>
+  planWindows(context, sync, options);

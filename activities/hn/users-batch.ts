@@ -3,10 +3,11 @@ import { scan } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { readReceipt } from '../../lib/lake/write/receipts.js';
-import { stage } from '../../lib/lake/write/staging.js';
+import { bytesOf, stage, stagedRows } from '../../lib/lake/write/staging.js';
 import { claimReceipt } from '../../lib/lake/write/standalone.js';
 import { digest, sum } from '../../lib/util/basics.js';
-import type { StepContext, Tally, Unit, UnitDone } from '../stage.js';
+import type { ActivityContext } from '../context.js';
+import { unitDone, type Tally, type Unit, type UnitDone } from '../units.js';
 import { HnApi, UNIT_MS, type ApiOptions } from './api.js';
 import type { Job } from './jobs.js';
 import { fetchProfile, toUser, type Profile } from './profile.js';
@@ -81,7 +82,7 @@ async function fetchFirst(api: HnApi, names: string[]): Promise<(Profile | undef
 
 /** Fetches what is left of a batch, and hands the batch back if some is left still. */
 export async function fetchBatch(
-  context: StepContext<never>,
+  context: ActivityContext,
   job: UsersJob,
   unit: Unit,
 ): Promise<UnitDone<Unit>> {
@@ -127,5 +128,8 @@ export async function fetchBatch(
   const after = progressOf(lake, job, unit.index);
   const requests = context.requests.count;
   if (after.from !== undefined) return { tally: { requests }, rest: [unit] };
-  return { tally: { ...tallyOf(after.receipts), units: 1, reused: Number(from === undefined), requests } };
+  return unitDone(
+    { ...tallyOf(after.receipts), units: 1, reused: Number(from === undefined), requests },
+    sum(after.receipts.map(({ stem }) => bytesOf(stagedRows(lake, usersTable, stem)))),
+  );
 }

@@ -1,17 +1,25 @@
 import { existsSync } from 'node:fs';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { scan } from '../../lib/lake/db/sql.js';
 import { remove } from '../../lib/lake/files.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
 import { assertSameKind } from '../../lib/lake/sample.js';
 import { accountFor } from '../../lib/lake/write/ledger.js';
-import { isWorthPublishing, publish } from '../../lib/lake/write/publish.js';
+import { publish } from '../../lib/lake/write/publish.js';
 import { readReceipt, receiptsIn } from '../../lib/lake/write/receipts.js';
 import { awaitingPublish, keepBacked } from '../../lib/lake/write/standalone.js';
 import { digest, shareThread } from '../../lib/util/basics.js';
 import { InputChanged } from '../../lib/util/errors.js';
-import { pageOf, type Counts, type Stage, type Tally, type Unit } from '../stage.js';
+import type { ActivityContext } from '../context.js';
+import {
+  paged,
+  toDoAndDone,
+  type Counts,
+  type Plan,
+  type Tally,
+  type Unit,
+  type UnitDone,
+} from '../units.js';
 import { SAMPLE_API } from './api.js';
 import { withJobs, workStart } from './jobs.js';
 import { usersTable } from './table.js';
@@ -34,12 +42,10 @@ import {
   writeQueue,
   type UsersOptions,
 } from './users-files.js';
-import { previewUsers } from './users-preview.js';
 
-/** The table is one file, so a large one is rewritten no more often than this. */
-const PUBLISH_EVERY_MS = 120_000;
+/** The table is one file, so it is not rewritten often. */
+const PUBLISH_AFTER = { stagedBytes: 48 << 20, ms: 120_000 };
 const MISSING_LISTED = 100;
-const BATCHES_A_TURN = 256;
 
 export interface UsersResult extends Pick<Counts, 'units' | 'rejected'> {
   /** The names in the users file. */
@@ -69,8 +75,7 @@ const batchesOf = (plan: UsersPlan): number => Math.ceil(plan.queued / BATCH_NAM
 async function backedReceipts(lake: Lake, plan: UsersPlan): Promise<UsersReceipt[]> {
   const receipts: UsersReceipt[] = [];
   for (let index = 0; index < batchesOf(plan); index++) {
-    // Heartbeats must go out while the receipts of a million names are read.
-    if (index % BATCHES_A_TURN === 0) await nextTurn();
+    await shareThread(index);
     receipts.push(...progressOf(lake, plan, index).receipts);
   }
   return keepBacked(lake, usersTable, receipts);
@@ -96,102 +101,109 @@ function load(lake: Lake, id: string): UsersPlan {
   return plan;
 }
 
-export const hnUsers: Stage<UsersOptions, UsersResult, Unit, number, never> = {
-  async plan({ lake, signal, runId }, { apiUrl, requestsPerHour, raw = false, ...flags }) {
-    const { wantsNames, wantsData } = partsOf(flags);
-    if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
-    if (wantsNames) await lake.sql((sql) => writeNames(lake, sql), signal);
-    const list = await readNames(lake);
-    const plan: UsersPlan = {
-      apiUrl,
-      requestsPerHour,
-      raw,
-      users: list.names.length,
-      job: '',
-      own: { id: '', sinceMs: 0 },
-      queued: 0,
-    };
+/** Writes the users file if that is asked for, and queues those of its names that the lake lacks, in batches. */
+export async function planUsers(
+  context: ActivityContext,
+  { apiUrl, requestsPerHour, raw = false, ...flags }: UsersOptions,
+): Promise<Plan> {
+  const { lake, signal, runId } = context;
+  const { wantsNames, wantsData } = partsOf(flags);
+  if (wantsData) assertSameKind(lake, apiUrl === SAMPLE_API);
+  if (wantsNames) await lake.sql((sql) => writeNames(lake, sql), signal);
+  const list = await readNames(lake);
+  const plan: UsersPlan = {
+    apiUrl,
+    requestsPerHour,
+    raw,
+    users: list.names.length,
+    job: '',
+    own: { id: '', sinceMs: 0 },
+    queued: 0,
+  };
 
-    if (wantsData) {
-      await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
-      const invocation = { workflow: 'hnUsers', input: { getUsersData: true, raw, apiUrl, requestsPerHour } };
-      const key = (plan.key = digest(apiUrl, list.digest));
-      await withJobs(lake, key, async (jobs) => {
-        // Receipts count positions in the queue, so no job can outlive it.
-        const hasQueue = existsSync(queuePath(lake, `${key}-${workStart(lake, key)}`));
-        if (!hasQueue) await jobs.closeAll();
-        plan.own = await jobs.take(runId, invocation);
-        plan.job = `${key}-${plan.own.sinceMs}`;
-        if (!hasQueue)
-          await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
-      });
-      const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;
-      plan.queued = (await lake.sql((sql) => sql.all<{ queued: number }>(count)))[0]!.queued;
-      await backedReceipts(lake, plan);
-    }
-    return { id: await savePlan(lake, plan), size: plan.queued };
-  },
-
-  list({ lake }, id, from) {
-    const plan = load(lake, id);
-    const look = (index: number): string | Partial<Tally> => {
-      const { receipts, from: left } = progressOf(lake, plan, index);
-      return left === undefined
-        ? { ...tallyOf(receipts), units: 1, reused: 1 }
-        : `HN users from number ${left + 1}`;
-    };
-    return pageOf(from, batchesOf(plan), (to) =>
-      Promise.resolve(Array.from({ length: to - from }, (_, i) => look(from + i))),
-    );
-  },
-
-  preview: previewUsers,
-
-  run: (context, id, unit) => fetchBatch(context, load(context.lake, id), unit),
-
-  async publish({ lake, signal }, _id, _upTo, lastMs) {
-    const units = await awaitingPublish(lake, usersTable);
-    if (Date.now() - (lastMs ?? 0) < PUBLISH_EVERY_MS && !isWorthPublishing(lake, usersTable, units, 0))
-      return lastMs;
-    await publish(lake, usersTable, units, signal);
-    return Date.now();
-  },
-
-  async finish({ lake, signal }, id, { reused, requests }) {
-    const plan = loadPlan<UsersPlan>(lake, id);
-    const units = { total: batchesOf(plan), reused };
-    const listed = { users: plan.users, usersFile: namesFile(lake), units, requests };
-    if (!plan.key)
-      return {
-        ...listed,
-        alreadyStored: 0,
-        fetched: 0,
-        missing: 0,
-        missingNames: [],
-        rejected: 0,
-        guardedCells: 0,
-      };
-
-    await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
-    const receipts = await backedReceipts(lake, plan);
-    const { rejected = 0, size } = tallyOf(receipts);
-    if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
-    const missing = receipts.flatMap((receipt) => receipt.missing).sort();
-    const guardedCells = await lake.sql((sql) => writeData(lake, sql, plan.raw), signal);
-    const fetched = await newUsersOf(lake, plan);
-    await withJobs(lake, plan.key, async (jobs) => {
-      const isShared = await jobs.close(plan.own);
-      if (!isShared) await remove(queuePath(lake, plan.job));
+  if (wantsData) {
+    await publishUsers(context);
+    const invocation = { workflow: 'hnUsers', input: { getUsersData: true, raw, apiUrl, requestsPerHour } };
+    const key = (plan.key = digest(apiUrl, list.digest));
+    await withJobs(lake, key, async (jobs) => {
+      // Receipts count positions in the queue, so no job can outlive it.
+      const hasQueue = existsSync(queuePath(lake, `${key}-${workStart(lake, key)}`));
+      if (!hasQueue) await jobs.closeAll();
+      plan.own = await jobs.take(runId, invocation);
+      plan.job = `${key}-${plan.own.sinceMs}`;
+      if (!hasQueue)
+        await lake.sql((sql) => writeQueue(lake, sql, list.names, queuePath(lake, plan.job)), signal);
     });
+    const count = `SELECT count(*) AS queued FROM ${scan([queuePath(lake, plan.job)])}`;
+    plan.queued = (await lake.sql((sql) => sql.all<{ queued: number }>(count)))[0]!.queued;
+    await backedReceipts(lake, plan);
+  }
+  const found: (string | Partial<Tally>)[] = [];
+  for (let index = 0; index < batchesOf(plan); index++) {
+    await shareThread(index);
+    const { receipts, from } = progressOf(lake, plan, index);
+    found.push(
+      from === undefined ? { ...tallyOf(receipts), units: 1, reused: 1 } : `users from number ${from + 1}`,
+    );
+  }
+  return paged(context, {
+    id: await savePlan(lake, plan),
+    title: 'fetching profiles',
+    size: plan.queued,
+    ...toDoAndDone(found),
+    publishAfter: PUBLISH_AFTER,
+  });
+}
+
+/** Fetches and stages the profiles of one batch. */
+export const fetchUsers = (context: ActivityContext, planId: string, unit: Unit): Promise<UnitDone> =>
+  fetchBatch(context, load(context.lake, planId), unit);
+
+/** Merges all staged profiles into the table. */
+export async function publishUsers({ lake, signal }: ActivityContext): Promise<void> {
+  await publish(lake, usersTable, await awaitingPublish(lake, usersTable), signal);
+}
+
+/** Publishes what is left, writes the CSV file of profiles, and accounts for every name. */
+export async function summarizeUsers(
+  context: ActivityContext,
+  id: string,
+  { reused, requests }: Tally,
+): Promise<UsersResult> {
+  const { lake, signal } = context;
+  const plan = loadPlan<UsersPlan>(lake, id);
+  const units = { total: batchesOf(plan), reused };
+  const listed = { users: plan.users, usersFile: namesFile(lake), units, requests };
+  if (!plan.key)
     return {
       ...listed,
-      alreadyStored: plan.users - fetched - missing.length - rejected,
-      fetched,
-      missing: missing.length,
-      missingNames: missing.slice(0, MISSING_LISTED),
-      rejected,
-      dataFile: dataFile(lake),
-      guardedCells,
+      alreadyStored: 0,
+      fetched: 0,
+      missing: 0,
+      missingNames: [],
+      rejected: 0,
+      guardedCells: 0,
     };
-  },
-};
+
+  await publishUsers(context);
+  const receipts = await backedReceipts(lake, plan);
+  const { rejected = 0, size } = tallyOf(receipts);
+  if (size !== plan.queued) throw new InputChanged(lake.path(usersTable.name));
+  const missing = receipts.flatMap((receipt) => receipt.missing).sort();
+  const guardedCells = await lake.sql((sql) => writeData(lake, sql, plan.raw), signal);
+  const fetched = await newUsersOf(lake, plan);
+  await withJobs(lake, plan.key, async (jobs) => {
+    const isShared = await jobs.close(plan.own);
+    if (!isShared) await remove(queuePath(lake, plan.job));
+  });
+  return {
+    ...listed,
+    alreadyStored: plan.users - fetched - missing.length - rejected,
+    fetched,
+    missing: missing.length,
+    missingNames: missing.slice(0, MISSING_LISTED),
+    rejected,
+    dataFile: dataFile(lake),
+    guardedCells,
+  };
+}

@@ -1,5 +1,5 @@
 import { sum } from '../../lib/util/basics.js';
-import type { TimeRange } from './ranges.js';
+import type { TimeRange } from '../../lib/util/ranges.js';
 
 /** About how many items the site had at these times. The last stretch goes on at its pace. */
 const ITEMS_BY_DATE = (

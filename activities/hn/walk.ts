@@ -1,8 +1,8 @@
 import { UserError } from '../../lib/util/errors.js';
+import type { TimeRange } from '../../lib/util/ranges.js';
 import { BadReply, UNIT_MS, type HnApi } from './api.js';
 import type { Gap } from './coverage.js';
 import { ITEM_TYPES, typeOf, type Hit } from './hit.js';
-import type { TimeRange } from './ranges.js';
 
 /** No query reaches more hits than this, however it is paged. */
 export const HIT_CAP = 1000;
@@ -76,7 +76,7 @@ async function crowdedSecond(
 }
 
 /** Reads the newest seconds up to `range.to`, each of them whole. */
-async function step(api: HnApi, range: TimeRange, patience?: AbortSignal): Promise<Omit<Walked, 'to'>> {
+async function readPage(api: HnApi, range: TimeRange, patience?: AbortSignal): Promise<Omit<Walked, 'to'>> {
   const { hits, isWhole } = await search(api, range, undefined, patience);
   if (isWhole) return { from: range.from, hits, gaps: [] };
   const times = hits.map(timeOf).filter(Number.isFinite);
@@ -90,10 +90,12 @@ async function step(api: HnApi, range: TimeRange, patience?: AbortSignal): Promi
 /** Walks back from the end of `range` for one unit's worth of requests. */
 export async function walk(api: HnApi, range: TimeRange): Promise<Walked> {
   const patience = AbortSignal.timeout(UNIT_MS);
-  const walked = { ...(await step(api, range)), to: range.to };
+  const walked = { ...(await readPage(api, range)), to: range.to };
   for (let pages = 1; walked.from > range.from && pages < MAX_PAGES && !patience.aborted; pages++) {
     // What is in hand is worth keeping. A fault that lasts is met again by the unit that takes the rest.
-    const next = await step(api, { from: range.from, to: walked.from - 1 }, patience).catch(() => undefined);
+    const next = await readPage(api, { from: range.from, to: walked.from - 1 }, patience).catch(
+      () => undefined,
+    );
     if (!next) break;
     walked.from = next.from;
     walked.hits.push(...next.hits);

@@ -1,7 +1,7 @@
 // Each activity costs Temporal some tens of milliseconds, so units that take no longer than that share one.
 import { basename } from 'node:path';
 import { sum } from '../../lib/util/basics.js';
-import type { Unit } from '../stage.js';
+import type { Unit } from '../units.js';
 import { isStream, rangeOf, workOf, type PlannedUnit } from './input.js';
 
 /** Work is reckoned in bytes of plain text. */

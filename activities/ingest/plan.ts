@@ -10,11 +10,14 @@ import { digest, sum } from '../../lib/util/basics.js';
 import { UserError } from '../../lib/util/errors.js';
 import { findFiles, type FoundFile } from '../../lib/util/find-files.js';
 import { activityCount, type PlannedFile, type PlannedUnit } from './input.js';
+import { inspectFile } from './inspect.js';
 import { Replacer, type Replacement } from './replace.js';
 import { isSizing } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
 const SKIPPED_LISTED = 100;
+/** Below this, publishing before the end would only rewrite partitions more often. */
+const PUBLISH_AFTER_BYTES = 48 << 20;
 
 /** Inputs by id. */
 export interface Change {
@@ -23,6 +26,8 @@ export interface Change {
 }
 
 export interface FilePlan extends Replacement {
+  /** The name of the workflow that loads such files. */
+  source: string;
   inputs: string[];
   /** What the inputs expanded to, to notice files that come, go or change while the run is open. */
   listing: string;
@@ -32,6 +37,8 @@ export interface FilePlan extends Replacement {
   asked: number;
   /** True where publishing waits for the end, since a partition or a check needs all rows at once. */
   isHeld: boolean;
+  /** Otherwise, the staged bytes that are worth publishing before the end. */
+  publishAfterBytes: number;
   skipped: Skipped[];
 }
 
@@ -62,13 +69,14 @@ export async function planChange<Input>(
   lake: Lake,
   source: FileSource<Input>,
   { forget = [], reread = [] }: Change,
-  inspect: Inspect<Input>,
 ): Promise<FilePlan> {
-  const replacer = replacerFor(lake, source, inspect);
+  const replacer = replacerFor(lake, source, (file, input) => inspectFile(lake, source, file, input));
   for (const id of forget) replacer.forget(id);
   for (const id of reread) await replacer.reread(id);
   return {
     ...(await replacer.complete()),
+    source: source.name,
+    publishAfterBytes: PUBLISH_AFTER_BYTES,
     inputs: [],
     listing: listingOf([], []),
     asked: 0,
@@ -107,7 +115,13 @@ export async function planLoad<Input extends { input: string[] }>(
     skipped.push({ path: `${length} more files`, reason: 'too many to list' });
   }
   const all = [...byReading.values()];
-  const plan = { inputs, listing: listingOf(found, all), skipped };
+  const plan = {
+    source: source.name,
+    inputs,
+    listing: listingOf(found, all),
+    skipped,
+    publishAfterBytes: PUBLISH_AFTER_BYTES,
+  };
   const streams = all.filter(isSizing);
   if (streams.length > 0)
     return {
@@ -117,7 +131,7 @@ export async function planLoad<Input extends { input: string[] }>(
       redo: NO_REDO,
       unreadable: [],
       redone: [],
-      isHeld: false,
+      isHeld: true,
     };
 
   const replacer = replacerFor(lake, source, inspect);
@@ -129,10 +143,8 @@ export async function planLoad<Input extends { input: string[] }>(
   return { ...plan, ...replacement, asked: files.length, isHeld };
 }
 
-export const totalActivities = (plan: FilePlan): number => sum(plan.files.map(activityCount));
-
-/** The plan's activities from `from` up to, but without, `to`. */
-export function activitiesOf(plan: FilePlan, from = 0, to = Infinity): PlannedUnit[] {
+/** The plan's units from `from` up to, but without, `to`. */
+export function unitsOf(plan: FilePlan, from = 0, to = Infinity): PlannedUnit[] {
   const units: PlannedUnit[] = [];
   let first = 0;
   for (const file of plan.files) {

@@ -6,8 +6,10 @@ import type { Lake } from '../../lib/lake/lake.js';
 import { BadRecord } from '../../lib/util/errors.js';
 import { withPeak, type Preview } from '../preview.js';
 import { describeDate } from './as-of.js';
+import { previewWithDownloads } from './downloads.js';
 import { isStream, packedBytes, workOf, type PlannedFile } from './input.js';
-import { activitiesOf, type FilePlan } from './plan.js';
+import { inspectFile } from './inspect.js';
+import { planLoad, unitsOf, type FilePlan } from './plan.js';
 import { Receipts } from './receipts.js';
 import { formatOf, isSizing } from './sizing.js';
 import type { FileSource, Format } from './source.js';
@@ -61,15 +63,27 @@ async function growthOf(source: FileSource<never>, file: PlannedFile): Promise<n
   );
 }
 
-export async function previewFiles(lake: Lake, source: FileSource<never>, plan: FilePlan): Promise<Preview> {
-  const activities = activitiesOf(plan);
-  const receipts = await new Receipts(lake, source, plan.redo).ofActivities(activities);
+export const previewLoad = (
+  lake: Lake,
+  source: FileSource<never>,
+  options: { input: string[] },
+): Promise<Preview> =>
+  previewWithDownloads(lake, options.input, async (input) => {
+    const plan = await planLoad(lake, source, { ...options, input } as never, (file, given) =>
+      inspectFile(lake, source, file, given),
+    );
+    return previewFiles(lake, source, plan);
+  });
+
+async function previewFiles(lake: Lake, source: FileSource<never>, plan: FilePlan): Promise<Preview> {
+  const units = unitsOf(plan);
+  const receipts = await new Receipts(lake, source, plan.redo).ofPlanned(units);
   const byFile = new Map(plan.files.map((file) => [file, { total: 0, done: 0, bytesLeft: 0 }]));
-  for (const [i, activity] of activities.entries()) {
-    const counts = byFile.get(activity.file)!;
+  for (const [i, unit] of units.entries()) {
+    const counts = byFile.get(unit.file)!;
     counts.total += receipts[i]?.length ?? 1;
     counts.done += receipts[i]?.length ?? 0;
-    if (!receipts[i]) counts.bytesLeft += workOf(activity);
+    if (!receipts[i]) counts.bytesLeft += workOf(unit);
   }
 
   const preview = { units: { total: 0, done: 0 }, work: [] as string[] };

@@ -1,11 +1,15 @@
-import type { Edges } from '../../lib/formats/records.js';
+import { joinUnit, type Edges, type Joint } from '../../lib/formats/records.js';
 import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan } from '../../lib/lake/runs/plans.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import { lostUnits, type Redo } from '../../lib/lake/write/ledger.js';
 import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
-import type { StagedUnit } from '../../lib/lake/write/staging.js';
-import { shareThread } from '../../lib/util/basics.js';
-import { isStream, type PlannedFile, type PlannedUnit } from './input.js';
+import { bytesOf, stagedRows, UNPLACED, type StagedUnit } from '../../lib/lake/write/staging.js';
+import { shareThread, sum } from '../../lib/util/basics.js';
+import type { LakeContext } from '../context.js';
+import type { Tally } from '../units.js';
+import { codecOf, isStream, rangeOf, type PlannedFile, type PlannedUnit } from './input.js';
+import type { FilePlan } from './plan.js';
 import { formatOf } from './sizing.js';
 import type { FileSource } from './source.js';
 
@@ -13,11 +17,29 @@ export interface FileReceipt extends StagedUnit {
   edges: Edges;
 }
 
-/** What the stitch settles has its own name, so that a late attempt at the guess cannot overwrite it. */
+/** A unit that was read from its true start has its own name, so that a late attempt at the guess cannot overwrite it. */
 export const stemOf = (
   { file, index }: { file: { id: string }; index: number },
-  isSettled: boolean,
-): string => `${file.id}/${index}${isSettled ? '-settled' : ''}`;
+  isFromTrueStart: boolean,
+): string => `${file.id}/${index}${isFromTrueStart ? '-settled' : ''}`;
+
+export function tallyOf(receipts: FileReceipt[], size: number, isReused: boolean): Omit<Tally, 'requests'> {
+  const units = receipts.length;
+  return {
+    units,
+    reused: isReused ? units : 0,
+    size,
+    bytes: sum(receipts.map((each) => each.edges.length)),
+    rows: sum(receipts.map((each) => each.rows)),
+    rejected: sum(receipts.map((each) => each.rejected)),
+  };
+}
+
+/** The state after a unit, or undefined if it did not start from `joint` and must be read again. */
+export function jointAfter(unit: PlannedUnit, joint: Joint, receipt: FileReceipt): Joint | undefined {
+  if (UNPLACED in receipt.partitions && !joint.context) return undefined;
+  return joinUnit(unit.file.name, codecOf(unit.file), rangeOf(unit), joint, receipt.edges);
+}
 
 /** The receipts of one source's units. */
 export class Receipts {
@@ -37,8 +59,8 @@ export class Receipts {
     const found: FileReceipt[][] = [];
     for (const unit of units) {
       await shareThread(found.length);
-      const read = (isSettled: boolean): FileReceipt | [] =>
-        readReceipt<FileReceipt>(this.lake, this.tableOf(unit.file), stemOf(unit, isSettled)) ?? [];
+      const read = (isFromTrueStart: boolean): FileReceipt | [] =>
+        readReceipt<FileReceipt>(this.lake, this.tableOf(unit.file), stemOf(unit, isFromTrueStart)) ?? [];
       found.push([true, false].flatMap(read));
     }
     const lost = new Set<FileReceipt>();
@@ -49,11 +71,9 @@ export class Receipts {
     return found.map((receipts) => receipts.find((receipt) => !lost.has(receipt)));
   }
 
-  /** For each activity that is done, its receipts: one, or those of a whole stream. */
-  async ofActivities(activities: PlannedUnit[]): Promise<(FileReceipt[] | undefined)[]> {
-    const units = activities.map((activity) =>
-      isStream(activity.file) ? this.unitsOfStream(activity.file) : [activity],
-    );
+  /** For each of a plan's units that is done, its receipts. A stream is one unit in the plan, and many on disk. */
+  async ofPlanned(planned: PlannedUnit[]): Promise<(FileReceipt[] | undefined)[]> {
+    const units = planned.map((unit) => this.onDisk(unit));
     const receipts = await this.ofUnits(units.flat());
     let next = 0;
     return units.map(({ length }) => {
@@ -67,9 +87,33 @@ export class Receipts {
     return writeReceipt(this.lake, this.tableOf(file), `${file.id}/whole`, { units });
   }
 
-  private unitsOfStream(file: PlannedFile): PlannedUnit[] {
+  /** The size of what one of a plan's units has staged. */
+  stagedBytes(planned: PlannedUnit): number {
+    const stems = this.onDisk(planned).flatMap((unit) => [stemOf(unit, true), stemOf(unit, false)]);
+    return sum(stems.map((stem) => bytesOf(stagedRows(this.lake, this.tableOf(planned.file), stem))));
+  }
+
+  private onDisk(planned: PlannedUnit): PlannedUnit[] {
+    const { file } = planned;
+    if (!isStream(file)) return [planned];
     const length =
       readReceipt<{ units: number }>(this.lake, this.tableOf(file), `${file.id}/whole`)?.units ?? 0;
     return Array.from({ length }, (_, index) => ({ file, index }));
   }
+}
+
+/** A stored plan, with what its activities need. */
+export interface Load {
+  id: string;
+  lake: Lake;
+  plan: FilePlan;
+  source: FileSource<never>;
+  receipts: Receipts;
+}
+
+export async function openLoad(context: LakeContext, id: string): Promise<Load> {
+  const { lake } = context;
+  const plan = loadPlan<FilePlan>(lake, id);
+  const source = await context.source(plan.source);
+  return { id, lake, plan, source, receipts: new Receipts(lake, source, plan.redo) };
 }

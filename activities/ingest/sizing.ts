@@ -27,7 +27,7 @@ export const tablesOf = (source: FileSource<never>): MergedTable[] => [
 /** The state at the start of each unit of the stream. */
 type Sizes = Pick<Joint, 'seam' | 'offset'>[];
 
-export const saveSizes = (
+export const storeSizes = (
   lake: Lake,
   table: MergedTable,
   stream: PlannedFile,

@@ -38,7 +38,7 @@ export interface RecordReader<C extends Columns> extends Splitter {
   end?(): void;
   /**
    * Columns that rows take from an earlier record, as a revision does from its page. Undefined until the reader has
-   * met such a record. It leaves those columns out until then, and the stitch fills them in.
+   * met such a record. It leaves those columns out until then, and they are filled in when its boundary is confirmed.
    */
   readonly context?: Context;
 }
@@ -57,7 +57,9 @@ export interface Format<L extends Layout = Layout, C extends Columns = Columns> 
 }
 
 /** What is particular to one source of files. */
-export interface FileSource<Input, Extra = unknown> {
+export interface FileSource<Input> {
+  /** The workflow that loads it. */
+  name: string;
   /** The table that the run's counts are about. Formats may fill others too. */
   table: MergedTable;
   formats: Record<string, Format>;
@@ -75,8 +77,6 @@ export interface FileSource<Input, Extra = unknown> {
   refresh?(lake: Lake, collection: string): Promise<void>;
   /** What the source reads, for a run that found none of it. */
   advice: string;
-  /** Adds to the result. */
-  summarize?(lake: Lake, collections: string[]): Promise<Extra>;
 }
 
 /** An input whose units are all confirmed, with the files of those that are still staged. */

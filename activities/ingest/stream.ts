@@ -3,11 +3,11 @@ import { availableParallelism } from 'node:os';
 import { withFile } from '../../lib/formats/file.js';
 import type { Decoded } from '../../lib/formats/memory.js';
 import { textOf } from '../../lib/formats/stream.js';
-import { addTo, type StepContext } from '../stage.js';
+import type { ActivityContext } from '../context.js';
+import { addTo } from '../units.js';
 import { MAX_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
-import type { FileReceipt, Receipts } from './receipts.js';
-import { jointAfter, tallyOf } from './stitch.js';
-import type { ReadJob } from './unit.js';
+import { jointAfter, tallyOf, type FileReceipt, type Load } from './receipts.js';
+import { parseUnit, type UnitToRead } from './unit.js';
 
 const UNITS_AHEAD = Math.min(availableParallelism(), 6);
 
@@ -78,16 +78,15 @@ class Segments {
 
 /** Reads a stream into units. After a crash it decodes from the start, but parses and writes only what is missing. */
 export function readStream(
-  context: StepContext<ReadJob>,
-  receipts: Receipts,
+  context: ActivityContext,
+  { plan, receipts }: Load,
   file: PlannedFile,
 ): Promise<ReturnType<typeof tallyOf>> {
   return withFile(file, async (bytes) => {
     const tally = tallyOf([], 0, false);
     const chunks = textOf(bytes, file.origin, (size) => context.report(Object.assign(tally, { size })));
     const segments = new Segments(file, chunks, context.signal);
-    const read = (job: ReadJob): Promise<FileReceipt | null> =>
-      context.inThread(job) as Promise<FileReceipt | null>;
+    const read = (unit: UnitToRead): Promise<FileReceipt | null> => parseUnit(context, plan.source, unit);
     const ahead: { receipt: Promise<FileReceipt | null>; isReused: boolean }[] = [];
     let joint = startOf(file);
     let index = 0;
@@ -102,7 +101,7 @@ export function readStream(
           const receipt = done
             ? Promise.resolve(done)
             : read({ ...unit, decoded: await segments.window(next, 1) });
-          // Awaited in its turn, and until then no failure of the process.
+          // It is awaited in its turn. Until then, Node must not take its failure for an unhandled one.
           receipt.catch(() => {});
           ahead.push({ receipt, isReused: done !== undefined });
         }

@@ -6,13 +6,14 @@ import type { Columns } from '../../lib/lake/table.js';
 import { writeReceipt } from '../../lib/lake/write/receipts.js';
 import { stage, type RowSink } from '../../lib/lake/write/staging.js';
 import { NeedsContext, UserError } from '../../lib/util/errors.js';
-import type { ThreadContext } from '../stage.js';
+import { threadTask, type ThreadContext } from '../context.js';
 import { locate, startOf, type PlannedUnit } from './input.js';
 import { stemOf, type FileReceipt } from './receipts.js';
+import { formatOf } from './sizing.js';
 import type { Format } from './source.js';
 
-export interface ReadJob extends PlannedUnit {
-  /** The true start, where the stitch has found a guess wrong. */
+export interface UnitToRead extends PlannedUnit {
+  /** The true start, where a guess was found to be wrong. */
   joint?: Joint;
   /** For a unit of a stream, its bytes and some after them. */
   decoded?: Decoded;
@@ -20,14 +21,14 @@ export interface ReadJob extends PlannedUnit {
 
 function readRows(
   format: Format,
-  job: ReadJob,
+  wanted: UnitToRead,
   start: Joint | undefined,
   file: ByteFile,
   sink: RowSink<Columns>,
   checkCancelled: () => void,
 ): Edges {
-  const reader = format.reader(job.file.layout, start && (start.context ?? null), job.file.name);
-  const edges = readRecords(locate(file, job), reader, start, (bytes, bounds, base, isLast) => {
+  const reader = format.reader(wanted.file.layout, start && (start.context ?? null), wanted.file.name);
+  const edges = readRecords(locate(file, wanted), reader, start, (bytes, bounds, base, isLast) => {
     checkCancelled();
     const rowAt = reader.parse(bytes, bounds);
     let isWhole = false;
@@ -46,14 +47,15 @@ function readRows(
 }
 
 /** Stages one unit and writes its receipt. Gives null where a guessed start led nowhere, or a stream's bytes ran out. */
-export async function readUnit(
-  format: Format,
-  { lake, checkCancelled }: ThreadContext,
-  job: ReadJob,
+async function readUnit(
+  { lake, source, checkCancelled }: ThreadContext,
+  sourceName: string,
+  wanted: UnitToRead,
 ): Promise<FileReceipt | null> {
-  const { file, index, joint, decoded } = job;
+  const { file, index, joint, decoded } = wanted;
+  const format = formatOf(await source(sourceName), file);
   const start = joint ?? (index === 0 ? startOf(file) : undefined);
-  const unit = { input: file.id, index, stem: stemOf(job, joint !== undefined) };
+  const unit = { input: file.id, index, stem: stemOf(wanted, joint !== undefined) };
   try {
     const options = {
       ...unit,
@@ -63,7 +65,7 @@ export async function readUnit(
     };
     const found = await stage(lake, format.table, options, (sink) => {
       const read = (bytes: ByteFile): { edges: Edges } => ({
-        edges: readRows(format, job, start, bytes, sink, checkCancelled),
+        edges: readRows(format, wanted, start, bytes, sink, checkCancelled),
       });
       return decoded ? read(inMemory(decoded)) : withFile(file, read);
     });
@@ -76,3 +78,5 @@ export async function readUnit(
     throw error;
   }
 }
+
+export const parseUnit = threadTask(import.meta.url, 'readUnit', readUnit);

@@ -11,8 +11,7 @@ import { precedenceOf, type PlannedFile } from '../ingest/input.js';
 import { knownInputs } from '../ingest/known.js';
 import { stemOf, type FileReceipt } from '../ingest/receipts.js';
 import type { Format } from '../ingest/source.js';
-import { stageOf } from '../rereading.js';
-import { fileTables } from '../sources.js';
+import { fileTables, loadSource } from '../sources.js';
 
 /** The columns that no reader of format 1 filled. */
 const NEW_COLUMNS = ['as_of', 'is_redirect', 'change_tags'];
@@ -45,7 +44,7 @@ export class Origins {
   static async of(lake: Lake): Promise<Origins> {
     const inputs: Origins['inputs'] = new Map();
     for (const { table, workflow } of fileTables) {
-      const { formats } = await stageOf(workflow);
+      const { formats } = await loadSource(workflow);
       for (const { file } of knownInputs(lake, [table]))
         inputs.set(file.id, { file, format: formats[file.layout.format] });
     }

@@ -8,7 +8,7 @@ import { VERSION } from '../../lib/util/package.js';
 import { tablesOf } from '../analysis/identity.js';
 import { corpora } from '../corpora.js';
 import { usersTable } from '../so/table.js';
-import { tfidfTable } from '../text/table.js';
+import { tfidfTable } from '../tfidf/table.js';
 import { articleDaysTable } from '../wiki/wars/tables.js';
 import type { Subject } from './section.js';
 

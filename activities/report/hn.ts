@@ -1,6 +1,6 @@
 import * as Plot from '@observablehq/plot';
 import { sum } from '../../lib/util/basics.js';
-import { overlaps, secondsIn, subtract, union, type TimeRange } from '../hn/ranges.js';
+import { overlaps, secondsIn, subtract, union, type TimeRange } from '../../lib/util/ranges.js';
 import { coverageOf, type Coverage } from '../hn/status.js';
 import { bars } from './bars.js';
 import { command } from './commands.js';

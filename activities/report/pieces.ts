@@ -7,7 +7,7 @@ import { scan } from '../../lib/lake/db/sql.js';
 import { namesIn, readJson, remove, writeJson } from '../../lib/lake/files.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { InputChanged } from '../../lib/util/errors.js';
-import type { ThreadContext } from '../stage.js';
+import type { ThreadContext } from '../context.js';
 import { countriesFolder, placeEdits, saveCountries, type CountriesScope, type Placed } from './countries.js';
 import type { Piece, SectionPiece } from './plan.js';
 import { sourcesOf } from './sources.js';

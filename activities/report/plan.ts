@@ -39,8 +39,13 @@ type Work =
 export type Piece = Work & { key: string; label: string };
 export type SectionPiece = Piece & { kind: 'section' };
 
-/** A wiki's section waits for its addresses, so it is in the second step. */
-export type Steps = [Piece[], Piece[]];
+/** Sections are drawn after the counts, since a wiki's section shows those of its addresses. */
+export interface Pieces {
+  counts: Piece[];
+  sections: Piece[];
+}
+
+export const allOf = ({ counts, sections }: Pieces): Piece[] => [...counts, ...sections];
 
 function inUnits(files: SealedFile[]): SealedFile[][] {
   const units: SealedFile[][] = [];
@@ -77,13 +82,13 @@ function subjectsOf(
 }
 
 /** `files` are those of `REPORT_TABLES` in `lake`. */
-export function survey(lake: Lake, files: SealedFile[], options: ReportOptions): Steps {
+export function survey(lake: Lake, files: SealedFile[], options: ReportOptions): Pieces {
   const piece = (label: string, work: Work, ...state: unknown[]): Piece => ({
     ...work,
     label,
     key: digest(VERSION, REPORT_VERSION, DATABASE_VERSION, lake.id, isSampleLake(lake), work, state),
   });
-  const steps: Steps = [[], []];
+  const pieces: Pieces = { counts: [], sections: [] };
   const receipts: Record<string, string> = {};
   for (const { table } of SOURCE_TABLES) {
     const inputs = filesIn(files, table);
@@ -92,7 +97,7 @@ export function survey(lake: Lake, files: SealedFile[], options: ReportOptions):
       receiptFolders(lake, table).map((folder) => receiptsIn(lake, table, folder)),
     );
     const rejects = filesIn(files, rejectsTable, table.name);
-    steps[0].push(
+    pieces.counts.push(
       piece(
         `counting ${table.name}`,
         { kind: 'sources', table: table.name, inputs },
@@ -131,9 +136,9 @@ export function survey(lake: Lake, files: SealedFile[], options: ReportOptions):
         source === 'hn' && receipts[corpora.hn.table.name],
         [users, exclusions].map((other) => other && filesIn(files, other, subject.name)),
       );
-      steps[0].push(...addresses);
-      steps[source === 'wiki' ? 1 : 0].push(section);
+      pieces.counts.push(...addresses);
+      pieces.sections.push(section);
     }
   }
-  return steps;
+  return pieces;
 }

@@ -1,11 +1,19 @@
 import { rowsOf } from '../../lib/lake/db/query.js';
 import { literal } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
-import type { Phase } from '../analysis/analysis.js';
+import {
+  activityOf,
+  answerAnalysis,
+  planAnalysis,
+  type AnalysisPlan,
+  type AnalysisResult,
+} from '../analysis/activities.js';
+import type { Analysis, Phase } from '../analysis/analysis.js';
 import { populationOf, type Period, type Population } from '../analysis/population.js';
-import { analysisStage, type AnalysisStage } from '../analysis/stage.js';
+import type { ActivityContext } from '../context.js';
 import { countedRows } from '../text/corpus.js';
 import { wholeWordTest } from '../text/tokens.js';
+import type { Tally } from '../units.js';
 import { postsCorpus } from './corpus.js';
 import { cutExportNotes } from './cut-exports.js';
 import { missingPostsTable, postsTable, usersTable } from './table.js';
@@ -47,8 +55,8 @@ function mayHold(term: string): string {
   return `(?i)${[...longest].join('(?:<[^>]*>)*')}|&#(?:${entities.join('|')})`;
 }
 
-const findMentions: Phase<Options, null> = {
-  name: 'finding the term',
+const findingMentions: Phase<Options, null> = {
+  title: 'finding the term',
   run({ lake, sql, folder, rows, options, index, checkCancelled }) {
     const hasWord = wholeWordTest(options.term);
     const candidates = `
@@ -71,12 +79,9 @@ const findMentions: Phase<Options, null> = {
   },
 };
 
-export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analysisStage<
-  SoAnalyzeOptions,
-  Options,
-  null,
-  SoAnalyzeResult
->({
+export const findMentions = activityOf(import.meta.url, findingMentions);
+
+export const postAnalysis: Analysis<SoAnalyzeOptions, Options, null, SoAnalyzeResult, 'findMentions'> = {
   name: 'soAnalyze',
   version: 1,
 
@@ -95,7 +100,7 @@ export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analy
 
   prepare: () => Promise.resolve(null),
 
-  phases: [findMentions],
+  phases: { findMentions: findingMentions },
 
   async answer({ lake, sql, folder, rows, options }) {
     const posts = postsOf(lake, rows, options);
@@ -133,4 +138,16 @@ export const soAnalyze: AnalysisStage<SoAnalyzeOptions, SoAnalyzeResult> = analy
       population: await populationOf(sql, options.site, postsCorpus.noun, posts),
     };
   },
-});
+};
+
+export const planPostAnalysis = (
+  context: ActivityContext,
+  options: SoAnalyzeOptions,
+): Promise<AnalysisPlan<'findMentions'>> => planAnalysis(context, postAnalysis, options);
+
+/** Finds the top posts and users, and counts the users who mention the term. */
+export const rankPostsAndUsers = (
+  context: ActivityContext,
+  planId: string,
+  tally: Tally,
+): Promise<SoAnalyzeResult & AnalysisResult> => answerAnalysis(context, postAnalysis, planId, tally);

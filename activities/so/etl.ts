@@ -2,10 +2,14 @@ import { basename, dirname } from 'node:path';
 import { rootOf } from '../../lib/formats/xml/markup.js';
 import { rowsOf } from '../../lib/lake/db/query.js';
 import { scan } from '../../lib/lake/db/sql.js';
+import type { Lake } from '../../lib/lake/lake.js';
 import { filesOf, valueColumns, type Row } from '../../lib/lake/table.js';
 import { BadRecord, OtherContent, WrongFormat } from '../../lib/util/errors.js';
+import type { ActivityContext } from '../context.js';
+import { parseFiles } from '../ingest/activities.js';
 import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
-import { fileStage, type FileStage } from '../ingest/stage.js';
+import { summarizeLoad, type LoadResult } from '../ingest/summary.js';
+import type { Tally } from '../units.js';
 import { csvLayoutOf, type CsvLayout } from './csv/layout.js';
 import { CsvReader } from './csv/reader.js';
 import { cutExportNotes } from './cut-exports.js';
@@ -69,7 +73,8 @@ const csvOf = (table: Format['table']): Format<Layout & CsvLayout> => ({
   reader: (layout) => new CsvReader(layout),
 });
 
-export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
+export const postsSource: FileSource<SoEtlOptions> = {
+  name: 'soEtl',
   table: postsTable,
   advice: ADVICE,
   formats: {
@@ -112,21 +117,31 @@ export const postsSource: FileSource<SoEtlOptions, PostCounts> = {
   isInDoubt: mayMixSites,
   checkStaged: refuseMixedSites,
   refresh: findMissingPosts,
+};
 
-  async summarize(lake, sites) {
-    const files = sites.flatMap((site) => filesOf(lake, postsTable, site));
-    const notes = sites.flatMap((site) => cutExportNotes(lake, site));
-    if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0, missing: 0, notes };
-    const [counts] = await lake.sql((sql) =>
-      sql.all<PostCounts>(`
+async function countPosts(lake: Lake, sites: string[]): Promise<PostCounts> {
+  const files = sites.flatMap((site) => filesOf(lake, postsTable, site));
+  const notes = sites.flatMap((site) => cutExportNotes(lake, site));
+  if (files.length === 0) return { validPosts: 0, withoutOwnerOrScore: 0, deleted: 0, missing: 0, notes };
+  const [counts] = await lake.sql((sql) =>
+    sql.all<PostCounts>(`
         SELECT count_if(${IS_VALID_POST} AND missing_since IS NULL) AS validPosts,
           count_if(${IS_VALID_POST}) - validPosts AS missing,
           count_if(NOT (${HAS_OWNER_AND_SCORE})) AS withoutOwnerOrScore,
           count(*) - validPosts - missing - withoutOwnerOrScore AS deleted
         FROM ${scan(files)} LEFT JOIN ${rowsOf(lake, missingPostsTable)} USING (site, id)`),
-    );
-    return { ...counts!, notes };
-  },
-};
+  );
+  return { ...counts!, notes };
+}
 
-export const soEtl: FileStage<SoEtlOptions, PostCounts> = fileStage(postsSource);
+/** Turns a batch of units into staged rows, with the reader that `postsSource` has for their format. */
+export const parsePosts = parseFiles;
+
+export async function summarizePosts(
+  context: ActivityContext,
+  publicationId: string,
+  tally: Tally,
+): Promise<LoadResult & PostCounts> {
+  const result = await summarizeLoad(context, publicationId, tally);
+  return { ...result, ...(await countPosts(context.lake, result.collections)) };
+}

@@ -1,12 +1,23 @@
 import type { CheckFolder } from '../../lib/lake/answers/checks.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { flagOf, shellWord, type Invocation } from '../../lib/util/command.js';
-import { union, type TimeRange } from '../hn/ranges.js';
-import { stages } from '../stages.js';
+import { union, type TimeRange } from '../../lib/util/ranges.js';
+import { fileSources } from '../sources.js';
 import type { Finding } from './findings.js';
 import type { Options } from './tables.js';
 
 const PATHS_A_COMMAND = 200;
+/** Each workflow comes after those whose tables it reads. */
+const ORDER = [
+  ...Object.keys(fileSources),
+  'hnBackfill',
+  'hnSync',
+  'hnUsers',
+  'soAnalyze',
+  'wikiEditWars',
+  'tfidf',
+  'report',
+];
 
 function inGroups<T>(items: T[]): T[][] {
   const count = Math.ceil(items.length / PATHS_A_COMMAND);
@@ -26,9 +37,8 @@ function merged(invocations: Invocation[]): Invocation[] {
     for (const path of paths) groups.get(key)!.paths.add(path);
     if (isRange) groups.get(key)!.ranges.push({ from, to } as TimeRange);
   }
-  const order = Object.keys(stages);
   return [...groups.values()]
-    .sort((a, b) => order.indexOf(a.workflow) - order.indexOf(b.workflow))
+    .sort((a, b) => ORDER.indexOf(a.workflow) - ORDER.indexOf(b.workflow))
     .flatMap(({ workflow, input, paths, ranges }) => {
       const parts = [
         ...inGroups([...paths].sort()).map((some) => ({ input: some })),

@@ -17,11 +17,10 @@ import {
   type Row,
 } from '../../lib/lake/table.js';
 import { BadRecord, errorMessage, UserError } from '../../lib/util/errors.js';
+import type { ThreadContext } from '../context.js';
 import type { PlannedFile } from '../ingest/input.js';
 import { addId, type Totals } from '../ingest/loaded.js';
 import type { Format } from '../ingest/source.js';
-import { fileSources } from '../sources.js';
-import type { ThreadContext } from '../stage.js';
 import { checkFile } from './files.js';
 import { damaged, inLake, type Finding, type Outcome } from './findings.js';
 import { InputReceipts } from './inputs.js';
@@ -154,7 +153,7 @@ export async function checkDeep(context: ThreadContext, table: MergedTable, id: 
   const altered = ifAltered();
   if (altered) return altered;
 
-  const { formats } = await fileSources[loaderOf(table)!].load();
+  const { formats } = await context.source(loaderOf(table)!);
   let reading: Awaited<ReturnType<typeof compare>>;
   try {
     reading = await compare(context, table, file, formats[file.layout.format]!);

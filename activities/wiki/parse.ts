@@ -2,8 +2,9 @@ import { basename } from 'node:path';
 import { rootOf } from '../../lib/formats/xml/markup.js';
 import { bomBytes } from '../../lib/util/bytes.js';
 import { OtherContent, UserError, WrongFormat } from '../../lib/util/errors.js';
+import { parseFiles } from '../ingest/activities.js';
 import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
-import { fileStage, type FileStage } from '../ingest/stage.js';
+import { summarizeLoad } from '../ingest/summary.js';
 import { refuseOtherWikis } from './clash.js';
 import { namespaceOfFile } from './namespaces.js';
 import { siteOf } from './site.js';
@@ -106,6 +107,7 @@ function snapLayout(
 }
 
 export const revisionsSource: FileSource<WikiParseOptions> = {
+  name: 'wikiParse',
   table: revisionsTable,
   advice: ADVICE,
   formats: { snap, xml },
@@ -121,4 +123,7 @@ export const revisionsSource: FileSource<WikiParseOptions> = {
   },
 };
 
-export const wikiParse: FileStage<WikiParseOptions, unknown> = fileStage(revisionsSource);
+/** Turns a batch of units into staged rows, with the reader that `revisionsSource` has for their format. */
+export const parseRevisions = parseFiles;
+
+export const summarizeRevisions = summarizeLoad;

@@ -1,5 +1,5 @@
 import prettyBytes from 'pretty-bytes';
-import type { MigrateResult } from '../../activities/migrate/stage.js';
+import type { MigrateResult } from '../../activities/migrate/activities.js';
 import { freeBytesAt } from '../../lib/lake/files.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { ClusterFlags } from '../../worker/client/cluster.js';
@@ -13,8 +13,8 @@ export const describeMigration = ({ format, notes }: MigrateResult): string[] =>
 ];
 
 export async function announceMigration(lake: Lake): Promise<void> {
-  const { migrate } = await import('../../activities/migrate/stage.js');
-  const { work, peakBytes = 0 } = await migrate.preview!(lake, {});
+  const { previewMigration } = await import('../../activities/migrate/activities.js');
+  const { work, peakBytes = 0 } = await previewMigration(lake);
   say(
     [
       'This lake was written by an earlier release, which cannot open it afterwards.',

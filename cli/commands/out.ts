@@ -2,7 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { copyFile, mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { AnalysisResult } from '../../activities/analysis/stage.js';
+import type { AnalysisResult } from '../../activities/analysis/activities.js';
 import { AnalysisFolder } from '../../lib/lake/answers/analyses.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { errorMessage, UserError } from '../../lib/util/errors.js';

@@ -1,6 +1,6 @@
 import type { ListedGap } from '../../activities/hn/coverage.js';
-import { describeRange, type TimeRange } from '../../activities/hn/ranges.js';
 import type { Coverage } from '../../activities/hn/status.js';
+import { describeRange, type TimeRange } from '../../lib/util/ranges.js';
 import { number, plural } from './terminal.js';
 
 const RANGES_LISTED = 20;

@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { Population } from '../../activities/analysis/population.js';
-import type { IngestResult } from '../../activities/ingest/stage.js';
+import type { LoadResult } from '../../activities/ingest/summary.js';
 import type { FileSourceName } from '../../activities/sources.js';
-import type { Counts } from '../../activities/stage.js';
-import type { StageName, StageResult } from '../../activities/stages.js';
+import type { Counts } from '../../activities/units.js';
 import type { Accounts } from '../../lib/lake/write/ledger.js';
+import type { WorkflowResult } from '../../workflows/index.js';
 import type { WorkflowName } from '../../workflows/inputs/index.js';
 import { describeMigration } from '../commands/migrate.js';
 import { lakeFlag } from '../flags/options.js';
@@ -30,7 +30,7 @@ const accounts = (table: string, { read, written, duplicates, rejected }: Accoun
   `${table}: ${number(read)} read = ${number(written)} written + ${plural(duplicates, 'duplicate')} + ${number(rejected)} rejected`;
 
 function counts(
-  result: Counts & Pick<IngestResult, 'table'> & Partial<IngestResult>,
+  result: Counts & Pick<LoadResult, 'table'> & Partial<LoadResult>,
   dataPath: string,
 ): string[] {
   const tables = Object.entries({ [result.table]: result, ...result.otherTables });
@@ -46,7 +46,7 @@ function counts(
   return lines;
 }
 
-const files = (result: IngestResult, dataPath: string): string[] => [
+const files = (result: LoadResult, dataPath: string): string[] => [
   ...counts(result, dataPath),
   `Stored under ${result.collections.join(', ')}`,
   ...result.inputs.slice(0, DATES_SHOWN).map(({ name, dated }) => `${basename(name)} is as of ${dated}`),
@@ -68,13 +68,13 @@ const files = (result: IngestResult, dataPath: string): string[] => [
 const named = (key: string | number, name: string | undefined): string | number =>
   name === undefined ? key : `${name} (${key})`;
 
-const items = (result: StageResult<'hnBackfill'>, dataPath: string): string[] => [
+const items = (result: WorkflowResult<'hnBackfill'>, dataPath: string): string[] => [
   ...counts(result, dataPath),
   plural(result.requests, 'request'),
   ...result.gaps.map(describeGap),
 ];
 
-function users({ usersFile, dataFile, missingNames, ...result }: StageResult<'hnUsers'>): string[] {
+function users({ usersFile, dataFile, missingNames, ...result }: WorkflowResult<'hnUsers'>): string[] {
   const lines = [`${plural(result.users, 'name')} in ${usersFile}`];
   if (!dataFile) return lines;
   lines.push(
@@ -99,7 +99,7 @@ function population({ collection, noun, rows, users, first, last }: Population):
 }
 
 type Descriptions = {
-  [Name in Exclude<StageName, 'forget'>]: (result: StageResult<Name>, dataPath: string) => string[];
+  [Name in Exclude<WorkflowName, 'pipeline'>]: (result: WorkflowResult<Name>, dataPath: string) => string[];
 };
 
 /** How each result is described, in a pipeline's order. A source of files with no entry is described by `files`. */

@@ -84,7 +84,7 @@ export function watchProgress(
       if (signal.aborted) return;
       for (const each of samples) {
         display.show(each);
-        if (each.phase === 'done' || each.phase === 'failed') closed.add(each.id);
+        if (['done', 'failed', 'cancelled'].includes(each.phase)) closed.add(each.id);
       }
     }
   })();

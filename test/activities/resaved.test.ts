@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
-import { soEtl } from '../../activities/so/etl.js';
 import { spellingsOf } from '../../activities/wiki/wars/titles.js';
-import { driveStage, rows, useTemp } from '../support/stage.js';
+import { drive, rows, soEtl, useTemp } from '../support/drive.js';
 import { write } from './ingest/support.js';
 
 describe('text as people type it', () => {
@@ -14,7 +13,7 @@ describe('text as people type it', () => {
     ]) {
       const lake = temp.lake();
       const input = [write(temp.folder(), 'posts.csv', `${header}\n1, A title, \n`)];
-      await driveStage(soEtl, lake, { input });
+      await drive(soEtl, lake, { input });
       const found = await rows(lake, 'SELECT title, owner_display_name AS name FROM so_posts');
       assert.deepEqual(found, [{ title, name }]);
     }

@@ -15,7 +15,7 @@ import { Lake } from '../../lib/lake/lake.js';
 import { filesOf } from '../../lib/lake/table.js';
 import { compress, countsOf, snapText } from '../cli/support.js';
 import { jsonOf, useCli } from '../support/cli.js';
-import { rows } from '../support/stage.js';
+import { rows } from '../support/drive.js';
 import { countFiles, FAULTS, isPublishing } from './faults.js';
 
 const WANTED = Number(process.env.CHAOS_FAULTS ?? 5);

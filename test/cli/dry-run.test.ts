@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
-import { soEtl } from '../../activities/so/etl.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { jsonOf, useCli } from '../support/cli.js';
-import { driveStage } from '../support/stage.js';
+import { drive, soEtl } from '../support/drive.js';
 import { closedAddress, postsCsv } from './support.js';
 
 describe('--dry-run', () => {
@@ -16,7 +15,7 @@ describe('--dry-run', () => {
     assert.equal(existsSync(cli.path('data')), false);
 
     const lake = Lake.openOrCreate(cli.path('data/lake'));
-    const { units } = await driveStage(soEtl, lake, { input: [cli.path('posts.csv')] });
+    const { units } = await drive(soEtl, lake, { input: [cli.path('posts.csv')] });
     assert.deepEqual(before.units, { total: units.total, done: 0 });
     const { size } = statSync(lake.path('so/posts/unnamed/0000000000-0000499999.parquet'));
     assert.ok(

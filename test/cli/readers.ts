@@ -4,12 +4,11 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { soEtl } from '../../activities/so/etl.js';
 import { catalog } from '../../activities/views.js';
 import { PROVENANCE } from '../../lib/lake/table.js';
+import { drive, soEtl, useTemp } from '../support/drive.js';
 import { markMissing } from '../support/missing.js';
 import { skipForLackOf } from '../support/needs.js';
-import { driveStage, useTemp } from '../support/stage.js';
 
 const PYTHON = process.env.THREADMILL_PYTHON ?? 'python3';
 
@@ -67,7 +66,7 @@ export function itReadsEveryTable(sampleLake) {
         (id) => `<row Id="${id}" CreationDate="2020-01-01T00:00:00.000" />`,
       );
       writeFileSync(users, `<users>\n${rows.join('\n')}\n</users>`);
-      await driveStage(soEtl, other, { input: [users], site: 'synthetic' });
+      await drive(soEtl, other, { input: [users], site: 'synthetic' });
       await markMissing(other, 'synthetic', [1]);
       const lakeOf = (name) =>
         ['so/users', 'so/missing_posts', 'rejects'].includes(name) ? other.root : sampleLake();

@@ -112,7 +112,7 @@ describe('operating a lake @slow', () => {
         await (await fetch(`http://${metrics}/metrics`)).text(),
         /temporal_activity_execution_latency/,
       );
-      const [line] = await server.says(/^\{.*"step":"soEtl\.run".*\}$/m);
+      const [line] = await server.says(/^\{.*"step":"parsePosts".*\}$/m);
       assert.match(JSON.parse(line).unit, /^my_posts\.csv/);
       assertFails(await cli.threadmill('serve', ...on('served')), 1, /already running/);
     });
@@ -262,7 +262,7 @@ describe('operating a lake @slow', () => {
         [run.state, (await server.client.workflow.getHandle(run.id).describe()).status.name],
         ['stopped', 'TERMINATED'],
       );
-      assert.doesNotMatch(await server.stop(), /resumes|hnBackfill\.run/);
+      assert.doesNotMatch(await server.stop(), /resumes|fetchItems/);
     });
 
     for (const [what, path, change, note] of [

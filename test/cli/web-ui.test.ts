@@ -18,7 +18,7 @@ describeBrowser('the Temporal web UI', () => {
 
     const { page } = await open(link, { viewport: { width: 1280, height: 720 } });
     await page.getByRole('tab', { name: /Pending Activities/ }).click();
-    await page.getByText('hnBackfill.run').first().waitFor();
+    await page.getByText('fetchItems').first().waitFor();
     await page.getByRole('tab', { name: /User Metadata/ }).click();
     // The UI draws Markdown in frames.
     const shown = async () =>

@@ -1,5 +1,5 @@
 import { startHnStandIn } from '../../data/synthetic/hn-server.js';
-import { rows } from './stage.js';
+import { rows } from './drive.js';
 
 export const DAY = 86_400;
 export const at = (iso) => Date.parse(`${iso}Z`) / 1000;
@@ -39,7 +39,7 @@ export function useStandIns(temp) {
   };
 }
 
-/** An `around` for driveStage that retries passing faults at once, as Temporal would after a wait. */
+/** An `around` for drive that retries passing faults at once, as Temporal would after a wait. */
 export async function retrying(_name, call) {
   for (;;) {
     try {

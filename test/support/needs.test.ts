@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { useTemp } from './stage.js';
+import { useTemp } from './drive.js';
 
 const ROOT = join(import.meta.dirname, '../..');
 

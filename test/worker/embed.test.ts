@@ -10,7 +10,7 @@ import { inputs } from '../../workflows/inputs/index.js';
 import { HN_ITEMS, receiptsOf, startHeldApi } from '../cli/support.js';
 import { until } from '../support/cli.js';
 import { useOwnState } from '../support/hn.js';
-import { useTemp } from '../support/stage.js';
+import { useTemp } from '../support/drive.js';
 import { quietRuntime, startServer } from './support.js';
 
 describe("in a team's own application", () => {

@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { ApplicationFailure } from '@temporalio/common';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { NativeConnection, Worker } from '@temporalio/worker';
-import { stages } from '../../activities/stages.js';
+import { activityNames } from '../../activities/index.js';
 import { connectTo } from '../../cli/run/session.js';
 import { RESUMED_SIGNAL, unitQueue, WORKFLOW_VERSION } from '../../workflows/shared/protocol.js';
 import { useCli } from '../support/cli.js';
@@ -15,9 +15,37 @@ const HISTORIES = join(import.meta.dirname, 'histories');
 const CURRENT = join(HISTORIES, `v${WORKFLOW_VERSION}`);
 const workflowBundle = { codePath: join(import.meta.dirname, '../../dist/workflow-bundle.js') };
 
-/** Steps that do no work, but take the loop through a changed input, a prelude, pages, a rest and a publish. */
+const unitAt = (index) => ({ index, label: 'unit', from: 0, to: 999 });
+
+const planOf = (rest = {}) => ({
+  id: 'plan',
+  size: 2,
+  done: {},
+  units: [unitAt(0), unitAt(1)],
+  threads: 2,
+  ...rest,
+});
+
+/** Activities that do no work, but take a load through a changed input, sizing, a second page and early publishing. */
 function stubActivities() {
-  const activities = {
+  const phases = 'findMentions readHistories gatherText countTerms countDocuments scoreTerms counts sections';
+  const anyPlan = { ...planOf(), ...Object.fromEntries(phases.split(' ').map((name) => [name, planOf()])) };
+  const anyResult = {
+    tally: { units: 1, size: 1 },
+    stagedBytes: 1,
+    path: 'report.html',
+    topPosts: [],
+    topUsers: [],
+    mentions: { term: 'term' },
+    documents: [],
+    counts: {},
+    controversy: { articles: [] },
+  };
+  let plans = 0;
+  return {
+    ...Object.fromEntries(
+      activityNames.map((name) => [name, async () => (/^plan/.test(name) ? anyPlan : anyResult)]),
+    ),
     openRun: async () => {},
     closeRun: async () => {},
     listCollections: async () => ['a', 'b'],
@@ -26,36 +54,24 @@ function stubActivities() {
       hnSync: {},
       hnUsers: {},
       soEtl: { input: ['/in'] },
-      wikiParse: { input: ['/in'] },
+      wikiParse: { input: ['/in', 'http://127.0.0.1:9/in'] },
       verify: {},
     }),
+    async planFiles(source, { site }) {
+      if (site === 'wrong') throw ApplicationFailure.nonRetryable('Wrong input', 'UserError');
+      if (source === 'soEtl') return planOf();
+      if (++plans === 1) throw ApplicationFailure.nonRetryable('Changed', 'InputChanged');
+      return planOf({
+        needsSizing: plans === 2,
+        more: { id: 'list', count: 2 },
+        publishAfter: { stagedBytes: 1 },
+      });
+    },
+    listUnits: async () => [unitAt(2), unitAt(3)],
+    confirmBoundariesSoFar: async () => ({ partitions: planOf(), published: {} }),
+    confirmBoundaries: async () => planOf(),
+    fetchItems: async (_plan, { to }) => ({ ...anyResult, cursor: to - 500, pagesASecond: 0.02 }),
   };
-  for (const name of Object.keys(stages)) {
-    let plans = 0;
-    const size = name === 'wikiParse' ? 20 : 1;
-    Object.assign(activities, {
-      [`${name}.plan`]: async ({ site }) => {
-        if (site === 'wrong') throw ApplicationFailure.nonRetryable('Wrong input', 'UserError');
-        if (name === 'wikiParse' && ++plans === 1)
-          throw ApplicationFailure.nonRetryable('Changed', 'InputChanged');
-        return { id: 'plan', size: 2 * size, isPrelude: plans === 2, step: 'sizing' };
-      },
-      [`${name}.list`]: async (_plan, from) => ({
-        units: Array.from({ length: size }, (_, i) => ({ index: from + i, label: 'whole' })),
-        tally: {},
-        next: from + size,
-        last: from > 0,
-      }),
-      [`${name}.run`]: async (_plan, { index, label }) => ({
-        tally: { units: 1, size: 1 },
-        rest: index === 0 && label === 'whole' ? [{ index, label: 'rest' }] : [],
-        doneMs: 1,
-      }),
-      [`${name}.publish`]: async () => null,
-      [`${name}.finish`]: async () => ({ written: 1 }),
-    });
-  }
-  return activities;
 }
 
 async function record(folder) {
@@ -73,16 +89,16 @@ async function record(folder) {
   const pipeline = await start('pipeline', 'pipeline', { sample: true });
   await pipeline.signal(RESUMED_SIGNAL, 2);
   await pipeline.result();
-  await assert.rejects((await start('soAnalyze', 'failed', { site: 'wrong' })).result());
+  await assert.rejects((await start('soEtl', 'failed', { input: ['/in'], site: 'wrong' })).result());
 
   rmSync(HISTORIES, { recursive: true, force: true });
   mkdirSync(CURRENT, { recursive: true });
-  for (const id of ['pipeline', 'pipeline/wikiParse', 'pipeline/hnUsers', 'failed']) {
+  for (const id of ['pipeline', 'pipeline/wikiParse', 'pipeline/hnBackfill', 'pipeline/tfidf/a', 'failed']) {
     const history = JSON.parse(historyToJSON(await client.workflow.getHandle(id).fetchHistory()));
     const text = JSON.stringify({ id, history }, (key, value) =>
       /^(identity|stackTrace|name)$/.test(key) && /[@/]|^recorder-/.test(value) ? '' : value,
     );
-    writeFileSync(join(CURRENT, `${id.replace('/', '-')}.json.gz`), gzipSync(text));
+    writeFileSync(join(CURRENT, `${id.replaceAll('/', '-')}.json.gz`), gzipSync(text));
   }
   for (const worker of workers) worker.shutdown();
   await stopped;
@@ -109,6 +125,6 @@ describe('the workflow version', () => {
       histories.map(({ id, history }) => ({ workflowId: id, history })),
     );
     for await (const { error } of replays) errors.push(error?.message);
-    assert.deepEqual(errors, Array(4).fill(undefined), `${advice}\n${errors.join('\n')}`);
+    assert.deepEqual(errors, Array(5).fill(undefined), `${advice}\n${errors.join('\n')}`);
   });
 });

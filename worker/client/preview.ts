@@ -2,16 +2,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Preview } from '../../activities/preview.js';
-import { loadStage, type StageName } from '../../activities/stages.js';
+import { previewWorkflow } from '../../activities/previews.js';
 import { Lake } from '../../lib/lake/lake.js';
 import { errorMessage, UserError } from '../../lib/util/errors.js';
 import { stagesOf, type PipelineConfig } from '../../workflows/inputs/index.js';
 import type { Request } from './requests.js';
-
-async function previewStage(lake: Lake, name: StageName, input: unknown): Promise<Preview> {
-  const stage = await loadStage(name);
-  return (await stage.preview?.(lake, input)) ?? { work: ['Reads the lake and adds nothing to its tables'] };
-}
 
 async function previewPipeline(
   lake: Lake,
@@ -23,7 +18,7 @@ async function previewPipeline(
     };
   const previews: Record<string, Preview> = {};
   for (const [name, input] of Object.entries(stagesOf(config))) {
-    previews[name] = await previewStage(lake, name as StageName, input).catch((error: unknown) => {
+    previews[name] = await previewWorkflow(lake, name, input).catch((error: unknown) => {
       // The stages before it will have filled its table.
       if (!(error instanceof UserError) || 'input' in input) throw error;
       return { work: [`Not known yet. ${errorMessage(error).split('\n')[0]}`] };
@@ -43,8 +38,8 @@ export async function previewOf(
     const own =
       name === 'pipeline'
         ? await previewPipeline(lake, input.config as PipelineConfig | undefined)
-        : { [name]: await previewStage(lake, name, input) };
-    return lake.state() === 'current' ? own : { migrate: await previewStage(lake, 'migrate', {}), ...own };
+        : { [name]: await previewWorkflow(lake, name, input) };
+    return lake.state() === 'current' ? own : { migrate: await previewWorkflow(lake, 'migrate', {}), ...own };
   } catch (error) {
     if (scratch && error instanceof Error) error.message = error.message.replaceAll(scratch, dataPath);
     throw error;

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { hnBackfillInput, hnSyncInput, hnUsersInput } from './hn.js';
-import { migrateInput } from './lake.js';
+import { migrateInput, verifyInput } from './lake.js';
 import { reportInput } from './report.js';
 import { soAnalyzeInput, soEtlInput } from './so.js';
 import { tfidfInput } from './tfidf.js';
-import { verifyInput } from './verify.js';
 import { wikiEditWarsInput, wikiParseInput } from './wiki.js';
 
 export const stageInputs = {

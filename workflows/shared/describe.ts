@@ -5,6 +5,7 @@ import type { StageProgress } from './protocol.js';
 
 const RATE_OVER_MS = 60_000;
 const SUMMARY_CHARACTERS = 120;
+const MESSAGE_CHARACTERS = 2000;
 
 export const number = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 
@@ -19,14 +20,23 @@ export const withoutQuery = (input: string): string =>
   /^https?:/i.test(input) ? input.replace(/[?#].*/, '') : input;
 
 /** The UI reads summaries as Markdown, and file names are users' text. */
-export const asMarkdown = (text: string): string =>
+export const asMarkdown = (text: string, maxCharacters = SUMMARY_CHARACTERS): string =>
   text
-    .slice(0, SUMMARY_CHARACTERS)
+    .slice(0, maxCharacters)
     .toWellFormed()
     .replace(/\s+/g, ' ')
     .replace(/[\\`*[\]<>&~|]|(?<![a-z\d])_|_(?![a-z\d])|^[#+-]/gi, '\\$&');
 
-const day = (seconds: unknown): string => new Date((seconds as number) * 1000).toISOString().slice(0, 10);
+/** The same for a message of several lines. */
+export const asParagraphs = (text: string): string =>
+  text
+    .slice(0, MESSAGE_CHARACTERS)
+    .split('\n')
+    .map((line) => asMarkdown(line.trim(), MESSAGE_CHARACTERS))
+    .join('\n\n');
+
+export const day = (seconds: unknown): string =>
+  new Date((seconds as number) * 1000).toISOString().slice(0, 10);
 
 /** One line on what a workflow was asked to do. */
 export function summaryOf(name: string, input: Record<string, unknown>): string {
@@ -52,7 +62,7 @@ export interface Moment extends StageProgress {
 export const shareOf = ({ size, total, phase }: StageProgress): number =>
   phase === 'done' ? 1 : total && Math.min(1, size / total);
 
-/** The moments that tell the present speed, oldest first. Units that were already done arrive in a jump, which does not. */
+/** The moments from which to work out the present speed, oldest first. Reused units would make it look too high. */
 export function recentMoments(history: Moment[], now: Moment): Moment[] {
   const alike = history.filter(
     (old) => old.reused === now.reused && old.phase === now.phase && old.step === now.step,
@@ -64,8 +74,11 @@ export function recentMoments(history: Moment[], now: Moment): Moment[] {
 export function describeProgress(history: Moment[]): string {
   const [then, now] = [history[0]!, history.at(-1)!];
   if (now.phase === 'planning') return now.waits ? `waiting: ${now.waits}` : 'planning';
-  const parts = [plural(now.rows, 'row')];
-  if (now.bytes > 0 || !now.step) parts.unshift(prettyBytes(now.bytes));
+  // The bytes of an API's replies say nothing of how far a fetch has come.
+  const isFetch = /^hn/.test(now.stage);
+  const parts = [plural(now.rows, isFetch ? 'item' : 'row')];
+  if (!isFetch && (now.bytes > 0 || !now.step)) parts.unshift(prettyBytes(now.bytes));
+  if (now.reached) parts.push(`complete back to ${now.reached}`);
   if (now.step && now.phase === 'reading') parts.unshift(now.step);
   if (now.rejected > 0) parts.push(`${number(now.rejected)} rejected`);
   const ms = now.at - then.at;
@@ -73,13 +86,14 @@ export function describeProgress(history: Moment[]): string {
   else if (now.phase !== 'reading') parts.push(now.phase);
   else if (now.size > then.size && ms > 0) {
     const leftMs = ((now.total - now.size) / (now.size - then.size)) * ms;
-    if (now.bytes > then.bytes) parts.push(`${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`);
+    if (!isFetch && now.bytes > then.bytes)
+      parts.push(`${prettyBytes(((now.bytes - then.bytes) / ms) * 1000)}/s`);
     parts.push(`${timeSpan(leftMs)} left`);
   }
   return parts.join(', ');
 }
 
-/** A stage's live details in the web UI. */
+/** A run's live details in the web UI. */
 export function detailsOf(history: Moment[]): string {
   const now = history.at(-1)!;
   const filled = Math.round(shareOf(now) * 20);

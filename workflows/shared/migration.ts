@@ -1,10 +1,10 @@
 import { executeChild, isCancellation, sleep, workflowInfo } from '@temporalio/workflow';
-import { rootCause } from '../steps.js';
+import { rootCause } from './activities.js';
 
 const LONGEST_WAIT_MS = 60_000;
 
 /** Runs the lake's one migration, or where another run has started it, waits a while. The caller then plans again. */
-export async function migrateFirst(workflowId: string, sinceMs: number): Promise<void> {
+export async function migrateFirst(workflowId: string): Promise<void> {
   try {
     await executeChild('migrate', {
       workflowId,
@@ -16,6 +16,6 @@ export async function migrateFirst(workflowId: string, sinceMs: number): Promise
     if ((error as Error).name !== 'WorkflowExecutionAlreadyStartedError')
       throw isCancellation(error) ? error : rootCause(error);
     // Looking ever more rarely keeps the history short beside a migration of hours.
-    await sleep(Math.min(LONGEST_WAIT_MS, 500 + (Date.now() - sinceMs) / 10));
+    await sleep(Math.min(LONGEST_WAIT_MS, 500 + (Date.now() - workflowInfo().runStartTime.getTime()) / 10));
   }
 }

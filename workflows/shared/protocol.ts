@@ -1,4 +1,4 @@
-import type { Plan, Tally, Unit, UnitDone, UnitPage } from '../../activities/stage.js';
+import type { Tally } from '../../activities/units.js';
 
 /** Raise it with any change that an open run could not replay. Runs then start again from the lake's receipts. */
 export const WORKFLOW_VERSION = 2;
@@ -6,7 +6,6 @@ export const WORKFLOW_VERSION = 2;
 /** The lake's id keeps lakes apart on a shared cluster. */
 export const workflowQueue = (lakeId: string): string => `threadmill-v${WORKFLOW_VERSION}-${lakeId}`;
 
-/** Units wait on queues of their own, so that planning and publishing never wait behind them. */
 export const unitQueue = (queue: string, kind: 'cpu' | 'hn'): string => `${queue}-${kind}`;
 
 /** The type of a plan's failure on a lake that must be migrated first. Its detail is the id for that run. */
@@ -20,18 +19,6 @@ export const RESUMED_SIGNAL = 'resumed';
 /** Sent now and then by a unit that runs for long, with its index and what it has done so far. */
 export const PARTIAL_SIGNAL = 'partial';
 
-/** What the worker adds to a plan. */
-export interface PlanReport extends Plan {
-  /** Each step costs a round trip, so the first units come along, and a stage with nothing to publish says so. */
-  firstPage?: UnitPage<Unit>;
-  neverPublishes?: boolean;
-  /** Of the worker that planned. */
-  threads?: number;
-}
-
-/** A unit's result can reach the workflow after the signal, so the worker adds when it was done. */
-export type UnitReport = UnitDone<Unit> & { doneMs: number };
-
 /** An activity's heartbeat details. Its next attempt gets them too. */
 export interface Heartbeat {
   requests: { count: number };
@@ -42,9 +29,11 @@ export interface Heartbeat {
 
 export interface StageProgress extends Tally {
   stage: string;
-  phase: 'planning' | 'reading' | 'publishing' | 'done' | 'failed';
-  /** Names the work, where a stage takes several plans. */
+  phase: 'planning' | 'reading' | 'publishing' | 'done' | 'failed' | 'cancelled';
+  /** Names the work, where a workflow has several plans. */
   step?: string;
+  /** For Hacker News items, the day back to which all are fetched. */
+  reached?: string;
   /** What `size` will reach. */
   total: number;
 }

@@ -1,7 +1,9 @@
 import { CancellationScope, ContinueAsNew, isCancellation, workflowInfo } from '@temporalio/workflow';
 import type { RunRecord } from '../../lib/lake/runs/runs.js';
-import { rootCause, step } from '../steps.js';
+import { rootCause, runActivities } from './activities.js';
 import { WORKFLOW_VERSION } from './protocol.js';
+
+const { openRun, closeRun } = runActivities;
 
 const ERROR_CHARACTERS = 2000;
 
@@ -18,16 +20,11 @@ export async function recorded<Result extends object>(
   const { parent, continuedFromExecutionRunId, workflowType: name, memo } = workflowInfo();
   if (parent && memo?.isRecorded) return run();
   const end = (ending: Pick<RunRecord, 'state' | 'counts' | 'error'>): Promise<void> =>
-    CancellationScope.nonCancellable(() =>
-      step('closeRun', [ending], { summary: `Note that the run is ${ending.state}` }),
-    );
+    CancellationScope.nonCancellable(() => closeRun(ending));
 
   // A command notes its run itself, and so proves which folder is the lake.
-  if (!continuedFromExecutionRunId && !memo?.isRecorded) {
-    await step('openRun', [{ name, input, version: WORKFLOW_VERSION }], {
-      summary: 'Note the run in the lake',
-    });
-  }
+  if (!continuedFromExecutionRunId && !memo?.isRecorded)
+    await openRun({ name, input, version: WORKFLOW_VERSION });
   let result: Result;
   try {
     result = await run();

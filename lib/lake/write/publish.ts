@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { sum } from '../../util/basics.js';
-import { RetryableError, UserError } from '../../util/errors.js';
+import { digest, sum } from '../../util/basics.js';
+import { InputChanged, RetryableError, UserError } from '../../util/errors.js';
 import type { Sql } from '../db/duckdb.js';
 import { identifier, literal, scan } from '../db/sql.js';
 import { writeParquet } from '../files.js';
@@ -12,6 +12,7 @@ import { refuseMixedKinds } from './kinds.js';
 import {
   isRedone,
   ledgersOf,
+  lostUnits,
   needs,
   NO_REDO,
   partitionsOf,
@@ -32,7 +33,7 @@ const REMOVALS_AT_ONCE = 16;
 /** So many bytes of a collection's first partitions are searched for an id that does not decide the partition. */
 const CLASH_BYTES = 32 << 20;
 
-/** A unit whose start the stitch has confirmed. */
+/** A unit that is known to begin where the one before it ended. */
 export interface ConfirmedUnit extends StagedUnit {
   /** The input's path or address, and the position in it where the unit starts. */
   origin: { name: string; offset: number };
@@ -59,11 +60,12 @@ export interface PublishOptions {
   redo?: Redo;
   /** For a dated table. It runs before any partition is written, and may refuse. */
   check?(sql: Sql, meeting: Meeting): Promise<void>;
-  /** It runs once nothing has been refused. */
-  beforeMerging?(): Promise<void>;
 }
 
-// The fence keeps publishers safe. Taking turns only saves them from displacing each other, and bounds memory.
+/** One large partition, or small ones of one collection, each with its ledger as the checks saw it. */
+export type PartitionBatch = Omit<Lack, 'units'>[];
+
+/** Merges that share a DuckDB take turns, which bounds their memory. */
 const inTurn: LimitFunction = pLimit(1);
 
 /** True once the staged bytes reach those that publishing would rewrite, which keeps the total work linear. */
@@ -85,31 +87,91 @@ export function publish(
   table: MergedTable,
   units: ConfirmedUnit[],
   signal?: AbortSignal,
-  { redo = NO_REDO, check, beforeMerging }: PublishOptions = {},
+  options: PublishOptions = {},
 ): Promise<void> {
-  return inTurn(() =>
-    lake.sql(async (sql) => {
-      const byCollection = new Map<string, Lack[]>();
-      for (const lack of await lacks(lake, sql, table, units, redo)) {
-        const collection = collectionOf(lack.partition);
-        byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
-      }
-      for (const [collection, group] of byCollection) {
-        const files = stagedFiles(lake, table, group);
-        if (!table.evidence || files.length === 0) continue;
-        await refuseMixedKinds(lake, sql, table, collection, { files });
-        await refuseClash(lake, sql, table, group, redo);
-        await check?.(sql, meetingOf(lake, table, group, redo));
-      }
-      await beforeMerging?.();
-      for (const group of byCollection.values()) {
-        for (const batch of batches(lake, table, group))
-          await mergeBatch(lake, sql, table, batch, redo, signal);
-      }
-      for (const unit of units) await publishRejects(lake, sql, table, unit);
-      await pLimit(REMOVALS_AT_ONCE).map(units, (unit) => dropStaged(lake, table, unit.stem));
-    }, signal),
-  );
+  return inTurn(async () => {
+    for (const batch of await planBatches(lake, table, units, signal, options))
+      await mergeIfLacking(lake, table, units, batch, signal, options);
+    await releaseStaged(lake, table, units);
+  });
+}
+
+/** The first part of publishing: checks all staged rows against the table's, and finds the partitions to write. */
+export function planBatches(
+  lake: Lake,
+  table: MergedTable,
+  units: StagedUnit[],
+  signal: AbortSignal | undefined,
+  { redo = NO_REDO, check }: PublishOptions,
+): Promise<PartitionBatch[]> {
+  return lake.sql(async (sql) => {
+    const retiring = redo.retired.length > 0 ? (await ledgersOf(lake, table)).keys() : [];
+    const partitions = [...new Set([...partitionsOf(units), ...retiring])].sort();
+    const byCollection = new Map<string, Lack[]>();
+    for (const lack of await lacks(lake, sql, table, units, partitions, redo)) {
+      const collection = collectionOf(lack.partition);
+      byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
+    }
+    for (const group of byCollection.values()) await checkRows(lake, sql, table, group, { redo, check });
+    return [...byCollection.values()]
+      .flatMap((group) => [...batches(lake, table, group)])
+      .map((batch) => batch.map(({ partition, ledger }) => ({ partition, ledger })));
+  }, signal);
+}
+
+/** The second part: writes one batch. Batches may be written side by side, by any thread or process. */
+export const publishBatch: typeof mergeIfLacking = (...args) => inTurn(() => mergeIfLacking(...args));
+
+/** The last part, once every batch is written: publishes the units' rejects, and deletes their staged files. */
+export async function releaseStaged(lake: Lake, table: MergedTable, units: ConfirmedUnit[]): Promise<void> {
+  await lake.sql(async (sql) => {
+    for (const unit of units) await publishRejects(lake, sql, table, unit);
+  });
+  await pLimit(REMOVALS_AT_ONCE).map(units, (unit) => dropStaged(lake, table, unit.stem));
+}
+
+function mergeIfLacking(
+  lake: Lake,
+  table: MergedTable,
+  units: StagedUnit[],
+  planned: PartitionBatch,
+  signal: AbortSignal | undefined,
+  { redo = NO_REDO, check }: PublishOptions,
+): Promise<void> {
+  return lake.sql(async (sql) => {
+    const seen = new Map(planned.map(({ partition, ledger }) => [partition, ledger]));
+    const batch = await lacks(lake, sql, table, units, [...seen.keys()], redo);
+    if (batch.length === 0) return;
+    // A ledger vouches for all of an input's earlier units, so none of those may have left the partition.
+    const hasShrunk = ({ partition, ledger, units: own }: Lack): boolean =>
+      own.some(({ input }) => (ledger?.[input]?.through ?? 0) < (seen.get(partition)?.[input]?.through ?? 0));
+    const lacking = [...new Set(batch.flatMap((lack) => lack.units))];
+    if (batch.some(hasShrunk) || (await lostUnits(lake, table, lacking, redo)).length > 0)
+      throw new InputChanged(lake.path(table.name));
+    // Another run may have published since the checks.
+    if (batch.some(({ partition, ledger }) => digest(ledger) !== digest(seen.get(partition))))
+      await checkRows(lake, sql, table, batch, { redo, check });
+    else
+      await refuseMixedKinds(lake, sql, table, collectionOf(batch[0]!.partition), {
+        files: stagedFiles(lake, table, batch).slice(0, 1),
+      });
+    await mergeBatch(lake, sql, table, batch, redo, signal);
+  }, signal);
+}
+
+/** Refuses staged rows that must not join those of their collection. */
+async function checkRows(
+  lake: Lake,
+  sql: Sql,
+  table: MergedTable,
+  group: Lack[],
+  { redo = NO_REDO, check }: PublishOptions,
+): Promise<void> {
+  const files = stagedFiles(lake, table, group);
+  if (!table.evidence || files.length === 0) return;
+  await refuseMixedKinds(lake, sql, table, collectionOf(group[0]!.partition), { files });
+  await refuseClash(lake, sql, table, group, redo);
+  await check?.(sql, meetingOf(lake, table, group, redo));
 }
 
 async function lacks(
@@ -117,10 +179,9 @@ async function lacks(
   sql: Sql,
   table: MergedTable,
   units: StagedUnit[],
+  partitions: string[],
   redo: Redo,
 ): Promise<Lack[]> {
-  const all = redo.retired.length > 0 ? (await ledgersOf(lake, table)).keys() : [];
-  const partitions = [...new Set([...partitionsOf(units), ...all])].sort();
   const ledgers = await readLedgers(
     sql,
     partitions.map((partition) => tableFile(lake, table, partition)),

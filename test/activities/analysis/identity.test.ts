@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { sealOf } from '../../../lib/formats/parquet/seal.js';
 import { scan } from '../../../lib/lake/db/sql.js';
 import { writeParquet } from '../../../lib/lake/files.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 import { reportOf, run, war } from '../report/support.js';
 import { copyOf, loadPosts, loadWiki } from './support.js';
 

@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { syntheticItems } from '../../../data/synthetic/hn-items.js';
 import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
 import { closeRun, openRun } from '../../../lib/lake/runs/runs.js';
-import { rows, useTemp } from '../../support/stage.js';
+import { rows, useTemp } from '../../support/drive.js';
 import { fileIn, reportOf, run, war } from '../report/support.js';
 import { copyOf, killedAt, loadPosts, loadWiki, pausedAt, snapshotsIn, statesIn } from './support.js';
 

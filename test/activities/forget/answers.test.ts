@@ -4,7 +4,7 @@ import { forgetAnswers } from '../../../activities/forget/answers.js';
 import { postsTable, usersTable } from '../../../activities/so/table.js';
 import { revisionsTable } from '../../../activities/wiki/table.js';
 import { namesIn } from '../../../lib/lake/files.js';
-import { rows, useTemp } from '../../support/stage.js';
+import { rows, useTemp } from '../../support/drive.js';
 import { copyOf, killedAt, loadPosts, loadWiki, snapshotsIn, statesIn } from '../analysis/support.js';
 import { reportOf, run, war } from '../report/support.js';
 

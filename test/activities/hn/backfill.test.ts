@@ -1,10 +1,9 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
 import { coverageOf } from '../../../activities/hn/status.js';
+import { drive, hnBackfill, useTemp } from '../../support/drive.js';
 import { at, DAY, idsOf, itemsAt, reply, retrying, storedIds, useStandIns } from '../../support/hn.js';
-import { driveStage, stepContext, useTemp } from '../../support/stage.js';
 
 const MONTH_EDGE = at('2019-02-01T00:00');
 const AFTER_SILENCE = at('2019-06-05T00:00');
@@ -95,9 +94,9 @@ describe('hnBackfill', () => {
             if (unreported && name !== 'finish') await retrying(name, call);
             throw new Error('crash');
           };
-          await assert.rejects(driveStage(hnBackfill, lake, input, { around }), /crash/);
+          await assert.rejects(drive(hnBackfill, lake, input, { around }), /crash/);
         }
-        const { read, written, gaps } = await driveStage(hnBackfill, lake, input, { around: retrying });
+        const { read, written, gaps } = await drive(hnBackfill, lake, input, { around: retrying });
         const fresh = idsOf(items, from, to).filter((id) => !expected.has(id));
         fresh.forEach((id) => expected.add(id));
         assert.deepEqual({ read, written, gaps }, { read: fresh.length, written: fresh.length, gaps: [] });
@@ -115,7 +114,7 @@ describe('hnBackfill', () => {
     const [first, second] = [await standIn({ items }), await standIn({ items })];
     const lake = temp.lake();
     const run = ({ api }, from, to) =>
-      driveStage(hnBackfill, lake, { ...api, ...range(MONTH_EDGE + from, MONTH_EDGE + to) });
+      drive(hnBackfill, lake, { ...api, ...range(MONTH_EDGE + from, MONTH_EDGE + to) });
 
     await run(first, 100, 199);
     assert.equal((await run(first, 0, 299)).written, 200);
@@ -147,7 +146,7 @@ describe('hnBackfill', () => {
 
   it('spends few requests on empty years', async () => {
     const { api } = await standIn({ items: itemsAt([CROWDED]) });
-    const { requests, written } = await driveStage(hnBackfill, temp.lake(), {
+    const { requests, written } = await drive(hnBackfill, temp.lake(), {
       ...api,
       minCreatedAtI: 1160418111,
     });
@@ -161,7 +160,7 @@ describe('hnBackfill', () => {
     const { api } = await standIn({ items });
     const lake = temp.lake();
     const gaps = [{ second: CROWDED, types: ['comment'], time: '2019-01-31T00:00:00Z' }];
-    const run = () => driveStage(hnBackfill, lake, { ...api, ...range(CROWDED - 5, CROWDED + 5) });
+    const run = () => drive(hnBackfill, lake, { ...api, ...range(CROWDED - 5, CROWDED + 5) });
     assert.deepEqual((await run()).gaps, gaps);
     assert.equal((await storedIds(lake)).length, 1003);
     assert.deepEqual((await run()).gaps, gaps);
@@ -175,7 +174,7 @@ describe('hnBackfill', () => {
       _tags: [i % 2 ? 'unknown' : 'comment'],
     }));
     const { api } = await standIn({ items: [], recordedHits });
-    const { written, gaps } = await driveStage(hnBackfill, temp.lake(), {
+    const { written, gaps } = await drive(hnBackfill, temp.lake(), {
       ...api,
       ...range(CROWDED, CROWDED),
     });
@@ -193,7 +192,7 @@ describe('hnBackfill', () => {
         items: [],
         intercept: (_, response) => reply(response, 200, { hits }),
       });
-      return driveStage(hnBackfill, lake, { ...api, ...range(10, 20) });
+      return drive(hnBackfill, lake, { ...api, ...range(10, 20) });
     };
     const { written, rejected } = await run(temp.lake(), 12);
     assert.deepEqual([written, rejected], [18, 12]);
@@ -206,34 +205,13 @@ describe('hnBackfill', () => {
     const { api } = await standIn({ items: itemsAt(spread(50, CROWDED, 50)), latencyMs: 30 });
     const around = async (name, call) =>
       name === 'run' ? (await Promise.all([retrying(name, call), retrying(name, call)]))[0] : call();
-    const result = await driveStage(
+    const result = await drive(
       hnBackfill,
       temp.lake(),
       { ...api, ...range(CROWDED, CROWDED + 99) },
       { around },
     );
     assert.deepEqual([result.read, result.written, result.units.total], [50, 50, 1]);
-  });
-
-  it('shares a long window out among idle lanes', async () => {
-    const { api, log } = await standIn({ items: [] });
-    const context = stepContext(hnBackfill, temp.lake());
-    const plan = await hnBackfill.plan(context, { ...api, ...range(1000, 1899) });
-    const { rest } = await hnBackfill.run(
-      context,
-      plan.id,
-      { index: 0, label: '', from: 1000, to: 1899, pages: 90 },
-      2,
-    );
-    assert.deepEqual(
-      rest.map(({ from, to, pages }) => [from, to, pages]),
-      [
-        [1600, 1899, 30],
-        [1300, 1599, 30],
-        [1000, 1299, 30],
-      ],
-    );
-    assert.equal(log.length, 0);
   });
 
   it('shows coverage, its holes and the share of absent ids', async () => {
@@ -244,7 +222,7 @@ describe('hnBackfill', () => {
       { from: CROWDED, to: CROWDED + 99 },
       { from: CROWDED + 200, to: CROWDED + 299 },
     ];
-    for (const { from, to } of ranges) await driveStage(hnBackfill, lake, { ...api, ...range(from, to) });
+    for (const { from, to } of ranges) await drive(hnBackfill, lake, { ...api, ...range(from, to) });
     assert.deepEqual(await coverageOf(lake), [
       {
         apiUrl: api.apiUrl,
@@ -272,7 +250,7 @@ describe('hnBackfill', () => {
   ]) {
     it(`fails at once where the API ${what}`, async () => {
       const { api, log } = await standIn({ items: [], intercept });
-      await assert.rejects(driveStage(hnBackfill, temp.lake(), { ...api, ...range(10, 20) }), {
+      await assert.rejects(drive(hnBackfill, temp.lake(), { ...api, ...range(10, 20) }), {
         name: 'UserError',
         message,
       });

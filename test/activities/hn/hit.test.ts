@@ -1,19 +1,18 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
 import { decodeHTMLStrict } from 'entities';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
 import { plainText } from '../../../activities/hn/hit.js';
 import { syntheticItems } from '../../../data/synthetic/hn-items.js';
+import { drive, hnBackfill, rows, useTemp } from '../../support/drive.js';
 import { at, useStandIns } from '../../support/hn.js';
 import { describeSamples, sample } from '../../support/samples.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 
 describe('Hacker News hits', () => {
   const temp = useTemp();
   const standIn = useStandIns(temp);
   const load = async (options) => {
     const lake = temp.lake();
-    const result = await driveStage(hnBackfill, lake, { ...(await standIn(options)).api, minCreatedAtI: 0 });
+    const result = await drive(hnBackfill, lake, { ...(await standIn(options)).api, minCreatedAtI: 0 });
     return {
       lake,
       result,

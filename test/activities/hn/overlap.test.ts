@@ -1,12 +1,9 @@
 import assert from 'node:assert/strict';
 import { readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
-import { hnSync } from '../../../activities/hn/sync.js';
-import { hnUsers } from '../../../activities/hn/users.js';
 import { readJson } from '../../../lib/lake/files.js';
 import { closeRun, openRun } from '../../../lib/lake/runs/runs.js';
+import { drive, hnBackfill, hnSync, hnUsers, useTemp } from '../../support/drive.js';
 import { DAY, idsOf, itemsAt, retrying, storedIds, useStandIns } from '../../support/hn.js';
-import { driveStage, useTemp } from '../../support/stage.js';
 
 describe('Hacker News runs that overlap', () => {
   const temp = useTemp();
@@ -23,7 +20,7 @@ describe('Hacker News runs that overlap', () => {
     const [id] = runId.split('/');
     await openRun(lake, { id, name: 'test', input, version: 1 });
     try {
-      return await driveStage(stage, lake, input, {
+      return await drive(stage, lake, input, {
         context: { runId },
         around: (name, call) => around(name, () => retrying(name, call)),
       });

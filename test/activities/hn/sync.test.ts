@@ -1,9 +1,7 @@
 import assert from 'node:assert/strict';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
 import { coverageOf } from '../../../activities/hn/status.js';
-import { hnSync } from '../../../activities/hn/sync.js';
+import { drive, hnBackfill, hnSync, rows, useTemp } from '../../support/drive.js';
 import { DAY, idsOf, itemsAt, storedIds, useStandIns } from '../../support/hn.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 
 describe('hnSync', () => {
   const temp = useTemp();
@@ -18,7 +16,7 @@ describe('hnSync', () => {
       Array.from({ length: days * 24 }, (_, i) => start + i * 3600),
       () => ({ type: 'story', title: 'Title', points: 1 }),
     );
-  const sync = (lake, api, options) => driveStage(hnSync, lake, { ...api, reread: 3 * DAY }, options);
+  const sync = (lake, api, options) => drive(hnSync, lake, { ...api, reread: 3 * DAY }, options);
 
   for (const daysAway of [0, 30]) {
     it(`stores each late item once and replaces a changed score, ${daysAway} days later`, async () => {
@@ -26,7 +24,7 @@ describe('hnSync', () => {
       const indexed = items.filter(({ createdAt }) => createdAt < now - 2 * DAY);
       const { api, setItems, log } = await standIn({ items: indexed });
       const lake = temp.lake();
-      await driveStage(hnBackfill, lake, { ...api, minCreatedAtI: start });
+      await drive(hnBackfill, lake, { ...api, minCreatedAtI: start });
       assert.equal((await coverageOf(lake))[0].notFinal.length, 1);
 
       Date.now = () => realNow() + daysAway * DAY * 1000;
@@ -46,7 +44,7 @@ describe('hnSync', () => {
     const items = hourly(10);
     const { api } = await standIn({ items });
     const lake = temp.lake();
-    await driveStage(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start + DAY });
+    await drive(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start + DAY });
     let runs = 0;
     const around = (name, call) =>
       name === 'run' && runs++ > 0 ? Promise.reject(new Error('crash')) : call();
@@ -73,7 +71,7 @@ describe('hnSync', () => {
     const { api, setItems } = await standIn({ items: version(1, ['a', 'b', 'c', '[flagged]']) });
     const lake = temp.lake();
     const refresh = () =>
-      driveStage(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start, refresh: true });
+      drive(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start, refresh: true });
     const stored = async () =>
       (await rows(lake, 'SELECT points, text, text_html FROM hn_items ORDER BY id')).map((row) =>
         Object.values(row).join(),

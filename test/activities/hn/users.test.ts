@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
-import { hnUsers } from '../../../activities/hn/users.js';
+import { drive, hnBackfill, hnUsers, rows, useTemp } from '../../support/drive.js';
 import { itemsAt, reply, retrying, useStandIns } from '../../support/hn.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 
 const nameIn = (url) => /\/users\/(.*)/.exec(url)?.[1];
 
@@ -21,11 +19,11 @@ describe('hnUsers', () => {
         (nameIn(url.pathname) && intercept?.(nameIn(url.pathname), response)) || false,
     });
     const lake = temp.lake();
-    await driveStage(hnBackfill, lake, { ...server.api, minCreatedAtI: 0, maxCreatedAtI: 2000 });
+    await drive(hnBackfill, lake, { ...server.api, minCreatedAtI: 0, maxCreatedAtI: 2000 });
     // The next requests go to a budget that has never seen a request for items.
     process.env.XDG_STATE_HOME = temp.folder();
     const run = (flags = {}, options = { around: retrying }) =>
-      driveStage(hnUsers, lake, { ...server.api, ...flags }, options);
+      drive(hnUsers, lake, { ...server.api, ...flags }, options);
     return { lake, run, asked: () => server.log.map(({ url }) => nameIn(url)).filter(Boolean) };
   }
   const numbers = ({ users, fetched, alreadyStored, missing }) => [users, fetched, alreadyStored, missing];
@@ -146,9 +144,6 @@ describe('hnUsers', () => {
     await assert.rejects(run({ getUsersData: true }), /Line 2 of .* is no user name/);
     writeFileSync(lake.path('users'), 'x'.repeat(20_000));
     await assert.rejects(run({ getUsersData: true }), /Line 1 of .* is no user name/);
-    await assert.rejects(
-      driveStage(hnUsers, temp.lake(), { createUsersFile: true }),
-      /start-workflow hnBackfill/,
-    );
+    await assert.rejects(drive(hnUsers, temp.lake(), { createUsersFile: true }), /start-workflow hnBackfill/);
   });
 });

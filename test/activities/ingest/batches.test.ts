@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
-import { fileStage } from '../../../activities/ingest/stage.js';
-import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { revisionsTable } from '../../../activities/wiki/table.js';
 import { filesOf } from '../../../lib/lake/table.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { accounts, snap, write } from './support.js';
+import { drive, rows, useTemp, wikiParse } from '../../support/drive.js';
+import { accounts, loading, snap, write } from './support.js';
 
 describe('many small units', () => {
   const temp = useTemp();
@@ -18,15 +17,13 @@ describe('many small units', () => {
   it('share activities, and a crash inside one keeps the units that it finished', async () => {
     const [lake, input] = [temp.lake(), folderOf(Array(75).fill(1))];
     let reads = 0;
-    const inThread = (job) =>
-      job.file && ++reads === 5
-        ? Promise.reject(new Error('killed'))
-        : wikiParse.work({ lake, checkCancelled() {} }, job);
-    await assert.rejects(driveStage(wikiParse, lake, input, { context: { inThread } }), /killed/);
+    const onTask = ({ name }, run) =>
+      name === 'readUnit' && ++reads === 5 ? Promise.reject(new Error('killed')) : run();
+    await assert.rejects(drive({ workflow: wikiParse, onTask }, lake, input), /killed/);
 
     const labels = [];
     const pick = ([next]) => (labels.push(next.label), 0);
-    const result = await driveStage(wikiParse, lake, input, { pick });
+    const result = await drive(wikiParse, lake, input, { pick });
     assert.deepEqual(
       [labels.length, labels[0], labels.at(-1)],
       [24, '104.txt and 2 more', '173.txt and 1 more'],
@@ -37,17 +34,17 @@ describe('many small units', () => {
 
   it('are published once the next partition begins, and not while theirs is still filling', async () => {
     const lake = temp.lake();
-    const staged = () =>
-      readdirSync(lake.path('_work/staged'), { recursive: true }).filter((name) => name.endsWith('.rows'));
+    const staged = () => readdirSync(lake.root, { recursive: true }).filter((name) => name.endsWith('.rows'));
     const seen = [];
-    const around = async (name, call) => {
-      const result = await call();
-      if (name === 'publish') seen.push([filesOf(lake, revisionsTable).length, staged().length]);
-      return result;
+    const around = async (_kind, call, name) => {
+      if (name === 'parseRevisions') seen.push([filesOf(lake, revisionsTable).length, staged().length]);
+      return call();
     };
-    // Two staged files make a round, and it takes far more to end the wait.
-    await driveStage(fileStage(revisionsSource, 5000), lake, folderOf([1, 1, 1, 1, 2000]), { around });
+    // Two staged files are worth publishing, and it takes far more to end the wait.
+    const eager = loading(revisionsSource, (plan) => (plan.publishAfterBytes = 5000));
+    await drive(eager, lake, folderOf([1, 1, 1, 1, 2000, 2000]), { around });
     assert.deepEqual(seen, [
+      [0, 0],
       [0, 1],
       [0, 2],
       [0, 3],

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { postsSource } from '../../../activities/so/etl.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, useTemp } from '../../support/drive.js';
 import { inUnits, snap, write } from './support.js';
 import { dump, page, revision, wiki } from './xml-documents.js';
 
@@ -53,7 +53,7 @@ describe('mutated text', () => {
           const bytes = Buffer.from(text.slice(0, at) + put + text.slice(at + drop), 'latin1');
           const lake = temp.lake();
           const input = [write(temp.folder(), 'mutated', bytes)];
-          const result = await driveStage(inUnits(source, units), lake, { input }).catch((error) => {
+          const result = await drive(inUnits(source, units), lake, { input }).catch((error) => {
             assert.equal(error.name, 'UserError', error.stack);
           });
           if (!result) return;

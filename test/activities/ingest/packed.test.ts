@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { soEtl } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
-import { wikiParse } from '../../../activities/wiki/parse.js';
 import { postsXml } from '../../../data/synthetic/dump.js';
 import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
 import { filesOf } from '../../../lib/lake/table.js';
 import { noise } from '../../lib/formats/bzip2/support.js';
 import { PACKINGS, sevenZip, utf16 } from '../../lib/formats/packings.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soEtl, useTemp, wikiParse } from '../../support/drive.js';
 import { accounts, userError, write } from './support.js';
 import { dump, page, revision, wiki } from './xml-documents.js';
 
@@ -18,18 +16,19 @@ const SMALL_BLOCKS = 'BZip2:d=100k';
 describe('packed inputs', () => {
   const temp = useTemp();
   const file = (bytes) => ({ input: [write(temp.folder(), 'packed', bytes)] });
-  const load = (lake, bytes, options?) => driveStage(soEtl, lake, file(bytes), options);
+  const load = (lake, bytes, options?) => drive(soEtl, lake, file(bytes), options);
   const hashes = (lake) =>
     rows(lake, 'SELECT md5(t::VARCHAR) FROM (SELECT * EXCLUDE (as_of) FROM so_posts) t ORDER BY id');
-  /** The stage, and the units that it has parsed. */
-  function spied(stage) {
-    const parsed = [];
-    async function work(context, job) {
-      const result = await stage.work(context, job);
-      if (job.file) parsed.push(`${job.file.layout.format} ${job.index}`);
+  /** `soEtl`, and the units that it has parsed. It is killed before a unit that `isFatal`. */
+  function spied(parsed = [], isFatal = (_unit) => false) {
+    async function onTask({ name, args: [, unit] }, run) {
+      if (name !== 'readUnit') return run();
+      if (isFatal(unit)) throw new Error('killed');
+      const result = await run();
+      parsed.push(`${unit.file.layout.format} ${unit.index}`);
       return result;
     }
-    return { stage: { ...stage, work }, parsed };
+    return { stage: { workflow: soEtl, onTask }, parsed };
   }
 
   let xml, clean;
@@ -58,7 +57,7 @@ describe('packed inputs', () => {
       write(folder, 'a', pack(utf16(dump('posts', 'Id="1" Title="é😀"')), 'Posts.xml'));
       write(folder, 'b', pack(utf16('Id\tTitle\r\n2\té😀\r\n', 'be'), 'posts.tsv'));
       write(folder, 'c', pack(Buffer.from('Id,Title\r\n3,é😀\r\n'), 'posts.csv'));
-      assert.deepEqual(accounts(await driveStage(soEtl, lake, { input: [folder] })), [3, 3, 0, 0]);
+      assert.deepEqual(accounts(await drive(soEtl, lake, { input: [folder] })), [3, 3, 0, 0]);
       assert.deepEqual(await rows(lake, 'SELECT DISTINCT title FROM so_posts'), [{ title: 'é😀' }]);
     });
   }
@@ -94,14 +93,14 @@ describe('packed inputs', () => {
     it('sizes and parses each unit once, through crashes in both passes', async () => {
       const lake = temp.lake();
       const input = file(sevenZip({ 'Badges.xml': other, 'Posts.xml': xml }, SMALL_BLOCKS));
-      const { stage, parsed } = spied(soEtl);
+      const { stage, parsed } = spied();
       for (const last of ['sizing 1', 'posts 1']) {
         const around = (_name, call) =>
           parsed.includes(last) ? Promise.reject(new Error('killed')) : call();
-        await assert.rejects(driveStage(stage, lake, input, { around }), /killed/);
+        await assert.rejects(drive(stage, lake, input, { around }), /killed/);
       }
       const reused = parsed.length;
-      const result = await driveStage(stage, lake, input);
+      const result = await drive(stage, lake, input);
       await assertClean(lake, result);
       assert.deepEqual(parsed, [...new Set(parsed)]);
       assert.deepEqual(result.units, { total: parsed.length, reused });
@@ -112,19 +111,17 @@ describe('packed inputs', () => {
     it(`publishes nothing of ${form} before its end, and after a crash parses no finished unit again`, async () => {
       const lake = temp.lake();
       const input = file(PACKINGS[form](xml, 'Posts.xml'));
-      const { stage, parsed } = spied(soEtl);
-      const work = (context, job) =>
-        job.index === 2 ? Promise.reject(new Error('killed')) : stage.work(context, job);
-      await assert.rejects(driveStage({ ...stage, work }, lake, input), /killed/);
+      const { stage, parsed } = spied();
+      await assert.rejects(drive(spied(parsed, ({ index }) => index === 2).stage, lake, input), /killed/);
       assert.deepEqual(filesOf(lake, postsTable), []);
 
       const reused = parsed.length;
-      const result = await driveStage(stage, lake, input);
+      const result = await drive(stage, lake, input);
       await assertClean(lake, result);
       assert.deepEqual(parsed.toSorted(), ['posts 0', 'posts 1', 'posts 2', 'posts 3']);
       assert.deepEqual(result.units, { total: 4, reused });
       assert.ok(reused >= 2);
-      assert.deepEqual((await driveStage(stage, lake, input)).units, { total: 4, reused: 4 });
+      assert.deepEqual((await drive(stage, lake, input)).units, { total: 4, reused: 4 });
     });
   }
 
@@ -142,7 +139,7 @@ describe('packed inputs', () => {
       const lake = temp.lake();
       const damaged = file(Buffer.from(packed).fill('x', at, at + 4));
       for (const input of [file(packed.subarray(0, at)), damaged, damaged])
-        await assert.rejects(driveStage(soEtl, lake, input), userError(input.input[0], 'again'));
+        await assert.rejects(drive(soEtl, lake, input), userError(input.input[0], 'again'));
       assert.deepEqual(filesOf(lake, postsTable), []);
     });
   }
@@ -150,7 +147,7 @@ describe('packed inputs', () => {
   it('reads a record that spans several units of a stream', async () => {
     const lake = temp.lake();
     const long = revision(2, { text: `<text>${'long '.repeat(1_300_000)}</text>` });
-    const result = await driveStage(
+    const result = await drive(
       wikiParse,
       lake,
       file(gzipSync(wiki(page(5, revision(1), long, revision(3))))),

@@ -2,11 +2,12 @@ import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { planFiles, startLoad } from '../../../activities/ingest/activities.js';
 import type { FilePlan } from '../../../activities/ingest/plan.js';
-import { fileStage } from '../../../activities/ingest/stage.js';
-import { loadPlan, savePlan } from '../../../lib/lake/runs/plans.js';
+import { loadPlan } from '../../../lib/lake/runs/plans.js';
 import { writeReceipt } from '../../../lib/lake/write/receipts.js';
 import { compress } from '../../lib/formats/bzip2/support.js';
+import { workflows } from '../../support/drive.js';
 
 export function write(folder, name, content) {
   writeFileSync(join(folder, name), content);
@@ -27,22 +28,29 @@ export const userError =
     return true;
   };
 
-/** The source's stage with each file cut into about `count` units, which it publishes as early as it may. */
-export function inUnits(source, count) {
-  const stage = fileStage(source, 0);
-  return {
-    ...stage,
-    async plan(context, input) {
-      const { id, size } = await stage.plan(context, input);
-      const plan = structuredClone(loadPlan<FilePlan>(context.lake, id));
-      for (const file of plan.files) {
-        file.unitBytes = Math.ceil(file.size / count);
-        await writeReceipt(context.lake, source.formats[file.layout.format].table, `${file.id}/input`, file);
-      }
-      return { id: await savePlan(context.lake, plan), size };
+/** The workflow that loads `source`, for `drive`. `change` edits its plan of files. */
+export const loading = (source, change?) => ({
+  workflow: workflows[source.name],
+  source,
+  activities: change && {
+    async planFiles(context, ...args) {
+      const planned = await planFiles(context, ...args);
+      const plan = structuredClone(loadPlan<FilePlan>(context.lake, planned.id));
+      await change(plan, context.lake);
+      return { ...planned, more: undefined, ...(await startLoad(context, plan)) };
     },
-  };
-}
+  },
+});
+
+/** The same with each file cut into about `count` units, which are published as early as they may be. */
+export const inUnits = (source, count) =>
+  loading(source, async (plan, lake) => {
+    plan.publishAfterBytes = 0;
+    for (const file of plan.files) {
+      file.unitBytes = Math.ceil(file.size / count);
+      await writeReceipt(lake, source.formats[file.layout.format].table, `${file.id}/input`, file);
+    }
+  });
 
 /** bzip2 streams end to end, so that a small text has several blocks. */
 export function inStreams(text, count) {

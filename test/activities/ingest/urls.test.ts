@@ -5,12 +5,11 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { gzipSync } from 'node:zlib';
-import { soEtl } from '../../../activities/so/etl.js';
 import { addressesOf } from '../../../lib/lake/downloads.js';
 import { assertFails, jsonOf, useCli } from '../../support/cli.js';
+import { drive, rows, soEtl, useTemp } from '../../support/drive.js';
 import { retrying, useOwnState } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, userError } from './support.js';
 
 const posts = (title, count = 2000) =>
@@ -49,7 +48,7 @@ describe('web addresses as inputs', () => {
     await once(servers[servers.push(server) - 1].listen(0, '127.0.0.1'), 'listening');
     return { url: `http${tls ? 's' : ''}://127.0.0.1:${server.address().port}`, seen };
   }
-  const load = (lake, ...input) => driveStage(soEtl, lake, { input }, { around: retrying });
+  const load = (lake, ...input) => drive(soEtl, lake, { input }, { around: retrying });
   const titles = (lake) =>
     rows(lake, 'SELECT site, title, count(*) AS posts FROM so_posts GROUP BY ALL ORDER BY ALL');
 

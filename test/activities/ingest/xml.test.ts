@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { fileStage } from '../../../activities/ingest/stage.js';
 import { postsSource } from '../../../activities/so/etl.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { accounts, inStreams, inUnits, write } from './support.js';
+import { drive, rows, useTemp } from '../../support/drive.js';
+import { accounts, inStreams, inUnits, loading, write } from './support.js';
 import { POSTS_DOCUMENTS, WIKI_DOCUMENTS } from './xml-documents.js';
 
 const FIRST_STREAM_UNIT = 1 << 20;
@@ -25,7 +24,7 @@ describe('XML in units', () => {
     /** Checks the rows, counts and positions, and gives the rejects. */
     async function check(document, stage, bytes, options = {}, shift = 0) {
       const lake = temp.lake();
-      const result = await driveStage(stage, lake, { input: [write(temp.folder(), 'a', bytes)] }, options);
+      const result = await drive(stage, lake, { input: [write(temp.folder(), 'a', bytes)] }, options);
       const rejects = await rows(
         lake,
         `SELECT position - ${shift} AS at, reason, record FROM rejects ORDER BY 1`,
@@ -52,7 +51,7 @@ describe('XML in units', () => {
             const options = { pick: (queue) => turn % queue.length, publishEvery: 5 };
             assert.deepEqual(
               await check(document, inUnits(source, units), bytes, options),
-              await check(document, fileStage(source), document.text),
+              await check(document, loading(source), document.text),
             );
           },
         ),
@@ -65,7 +64,7 @@ describe('XML in units', () => {
           const { text, padAt } = document;
           const shift = FIRST_STREAM_UNIT - Math.round((Buffer.byteLength(text) * share) / 1000);
           const bytes = gzipSync(text.slice(0, padAt) + ' '.repeat(shift) + text.slice(padAt));
-          return check(document, fileStage(source), bytes, {}, shift).then(() => {});
+          return check(document, loading(source), bytes, {}, shift).then(() => {});
         }),
         { seed: 2, numRuns: 6, endOnFailure: true },
       ));

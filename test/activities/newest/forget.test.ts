@@ -4,11 +4,10 @@ import { createServer } from 'node:http';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { requestKey, saveRequest } from '../../../activities/forget/request.js';
-import { forget as forgetStage } from '../../../activities/forget/stage.js';
 import { listInputs } from '../../../activities/inventory.js';
 import { Lake } from '../../../lib/lake/lake.js';
+import { drive, rows, useTemp, workflows } from '../../support/drive.js';
 import { useOwnState } from '../../support/hn.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { csv, snap, userError } from '../ingest/support.js';
 import { run, verify } from '../verify/support.js';
 import { dump, forget, saved } from './support.js';
@@ -177,7 +176,7 @@ describe('forgetting', () => {
     await load([a, b]);
     const stored = filesIn(lake);
     const target = { names: [b] };
-    const start = () => driveStage(forgetStage, lake, { request: requestKey(target) });
+    const start = () => drive(workflows.forget, lake, { request: requestKey(target) });
     await assert.rejects(start(), userError('Nobody has confirmed'));
     await assert.rejects(
       forget(lake, join(folder, 'other.xml')),

@@ -6,7 +6,7 @@ import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { scan } from '../../../lib/lake/db/sql.js';
 import { Lake } from '../../../lib/lake/lake.js';
 import { filesOf } from '../../../lib/lake/table.js';
-import { rows, useTemp } from '../../support/stage.js';
+import { rows, useTemp } from '../../support/drive.js';
 import { inUnits } from '../ingest/support.js';
 import { verify } from '../verify/support.js';
 import { driveWithKills, forget, saved } from './support.js';

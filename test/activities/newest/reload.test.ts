@@ -3,13 +3,12 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, renameSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { dateInName } from '../../../activities/ingest/as-of.js';
-import { fileStage } from '../../../activities/ingest/stage.js';
 import { listInputs } from '../../../activities/inventory.js';
 import { postsSource } from '../../../activities/so/etl.js';
+import { drive, rows, useTemp } from '../../support/drive.js';
 import { need } from '../../support/needs.js';
 import { describeSamples, sample } from '../../support/samples.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
-import { accounts, csv, snap, userError } from '../ingest/support.js';
+import { accounts, csv, loading, snap, userError } from '../ingest/support.js';
 import { obey, run, verify } from '../verify/support.js';
 import { dump, forget, saved } from './support.js';
 
@@ -45,11 +44,10 @@ describe('loading again', () => {
         reader: (...given) =>
           Object.assign(format.reader(...given), { parse: () => () => ({ id: 1, view_count: 5000 }) }),
       };
-      await driveStage(
-        fileStage({ ...postsSource, formats: { ...postsSource.formats, csv: misreading } }),
-        lake,
-        { input: [path], site: 'site' },
-      );
+      await drive(loading({ ...postsSource, formats: { ...postsSource.formats, csv: misreading } }), lake, {
+        input: [path],
+        site: 'site',
+      });
       assert.deepEqual(await column(lake, 'view_count'), [5000]);
       await load(path);
       assert.deepEqual([await column(lake, 'view_count'), listInputs(lake).length], [[5], 1]);

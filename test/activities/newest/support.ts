@@ -1,8 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { forgettingOf, outlineForget } from '../../../activities/forget/outline.js';
 import { requestKey, saveRequest } from '../../../activities/forget/request.js';
-import { forget as forgetStage } from '../../../activities/forget/stage.js';
-import { driveStage } from '../../support/stage.js';
+import { drive, workflows } from '../../support/drive.js';
 import { write } from '../ingest/support.js';
 
 /** Writes a file that was last modified on `day`. */
@@ -23,16 +22,16 @@ export const dump = (posts, root = 'posts') =>
     .join('')}</${root}>`;
 
 /** Does what `threadmill forget --yes` does, without Temporal, and gives what it said beforehand. */
-export async function forget(lake, names, { collection = undefined, drive = driveStage } = {}) {
+export async function forget(lake, names, { collection = undefined, drive: driver = drive } = {}) {
   const target = { names: [names].flat(), collection };
   const said = forgettingOf(await outlineForget(lake, target));
   await saveRequest(lake, { target, lost: said.lost.map(({ name }) => name) });
-  await drive(forgetStage, lake, { request: requestKey(target) });
+  await driver(workflows.forget, lake, { request: requestKey(target) });
   return said;
 }
 
 /**
- * Like driveStage, but each run is killed after some SQL statements, wherever that falls, and a new one starts from
+ * Like drive, but each run is killed after some SQL statements, wherever that falls, and a new one starts from
  * nothing but the lake. `limits` gives each run's number of statements, and the run after the last is left alone.
  */
 export async function driveWithKills(stage, lake, input, limits, options = {}) {
@@ -53,7 +52,7 @@ export async function driveWithKills(stage, lake, input, limits, options = {}) {
       return work;
     };
     try {
-      return await driveStage(stage, lake, input, options);
+      return await drive(stage, lake, input, options);
     } catch (error) {
       if (error.message !== 'Killed') throw error;
     } finally {
@@ -62,5 +61,5 @@ export async function driveWithKills(stage, lake, input, limits, options = {}) {
     }
     await options.afterKill?.();
   }
-  return driveStage(stage, lake, input, options);
+  return drive(stage, lake, input, options);
 }

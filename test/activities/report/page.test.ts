@@ -8,9 +8,9 @@ import { Mask } from '../../../activities/report/mask.js';
 import { plannedArticles, plannedRecords } from '../../../data/synthetic/busy-days.js';
 import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
 import { describeBrowser, useBrowser } from '../../support/browser.js';
+import { rows, useTemp } from '../../support/drive.js';
 import { at, DAY, itemsAt } from '../../support/hn.js';
 import { describeSamples, sample } from '../../support/samples.js';
-import { rows, useTemp } from '../../support/stage.js';
 import { fileIn, postsWith, reportOf, run, war } from './support.js';
 
 const MARKUP = [

@@ -2,15 +2,14 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { parseHTML } from 'linkedom';
-import { loadStage } from '../../../activities/stages.js';
 import { sedeCsv, syntheticPosts } from '../../../data/synthetic/posts.js';
 import { stageInputs } from '../../../workflows/inputs/index.js';
-import { driveStage } from '../../support/stage.js';
+import { drive, workflows } from '../../support/drive.js';
 import { userIdOf } from '../ingest/support.js';
 
 /** Runs a workflow's stage with its defaults. */
 export const run = async (lake, name, input = {}, options = {}) =>
-  driveStage(await loadStage(name), lake, stageInputs[name].parse(input), options);
+  drive(workflows[name], lake, stageInputs[name].parse(input), options);
 
 export function fileIn(folder, name, text) {
   writeFileSync(join(folder, name), text);

@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { soAnalyze } from '../../../activities/so/analyze.js';
-import { soEtl } from '../../../activities/so/etl.js';
-import { driveStage, useTemp } from '../../support/stage.js';
+import { drive, soAnalyze, soEtl, useTemp } from '../../support/drive.js';
 import { csv, write } from '../ingest/support.js';
 
 describe('soAnalyze', () => {
   const temp = useTemp();
   let lake;
-  const analyse = (options) =>
-    driveStage(soAnalyze, lake, { top: 3, term: 'java', postType: 'all', ...options });
+  const analyse = (options) => drive(soAnalyze, lake, { top: 3, term: 'java', postType: 'all', ...options });
 
   before(async () => {
     const text = csv(
@@ -23,7 +20,7 @@ describe('soAnalyze', () => {
       [8, 2, '2020-01-03 00:00:00', 0, 7, '', '<p>ja</p><p>va İZMİR</p>', ''],
       [9, 1, '2020-01-03 00:00:00', 99, '', 'java, with no owner', '', ''],
     );
-    await driveStage(soEtl, (lake = temp.lake()), { input: [write(temp.folder(), 'a.csv', text)] });
+    await drive(soEtl, (lake = temp.lake()), { input: [write(temp.folder(), 'a.csv', text)] });
   });
 
   const day = Date.UTC(2020, 0, 1) / 1000;

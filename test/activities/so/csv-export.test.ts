@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { soEtl } from '../../../activities/so/etl.js';
 import { postsTable, usersTable } from '../../../activities/so/table.js';
 import { catalog } from '../../../activities/views.js';
 import { query } from '../../../lib/lake/db/query.js';
 import { CsvWriter } from '../../../lib/lake/export/csv.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soEtl, useTemp } from '../../support/drive.js';
 import { write } from '../ingest/support.js';
 import { dump } from '../ingest/xml-documents.js';
 import { readCsv } from './csv-support.js';
@@ -83,13 +82,13 @@ describe('an export loaded again', () => {
       `Id="-2" Body="&#xD;a&#x00;&quot;&#xA;" Title="'=1" OwnerDisplayName="NULL"`,
     );
     const users = dump('users', `Id="-1" DisplayName="@a" AboutMe="'tis"`);
-    await driveStage(soEtl, first, { input: [file(posts, 'a.xml'), file(users, 'b.xml')], site: 'beer' });
+    await drive(soEtl, first, { input: [file(posts, 'a.xml'), file(users, 'b.xml')], site: 'beer' });
 
     for (const raw of [false, true]) {
       for (const view of ['so_posts', 'so_valid_posts', 'so_users']) {
         const text = await query(first, catalog, `FROM ${view}`, (streamed) => csvOf(streamed, raw));
         const second = temp.lake();
-        await driveStage(soEtl, second, { input: [file(text)] });
+        await drive(soEtl, second, { input: [file(text)] });
         const all = `FROM ${view} ORDER BY id`;
         assert.deepEqual(await rows(second, all), await rows(first, all));
       }

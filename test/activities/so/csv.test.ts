@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { soEtl } from '../../../activities/so/etl.js';
-import { wikiParse } from '../../../activities/wiki/parse.js';
 import { MAX_RECORD_BYTES } from '../../../lib/formats/records.js';
 import { PACKINGS, utf16 } from '../../lib/formats/packings.js';
-import { driveStage, rows as rowsOf, useTemp } from '../../support/stage.js';
+import { drive, rows as rowsOf, soEtl, useTemp, wikiParse } from '../../support/drive.js';
 import { userError, write } from '../ingest/support.js';
 import { readCsv } from './csv-support.js';
 
@@ -186,7 +184,7 @@ describe("other tools' CSV", () => {
       it(`is null in the first: ${form}`, async () => {
         const lake = temp.lake();
         const input = [write(temp.folder(), 'packed', pack(Buffer.from(textOf(1200)), 'a.csv'))];
-        await driveStage(soEtl, lake, { input });
+        await drive(soEtl, lake, { input });
         assert.deepEqual(await rowsOf(lake, 'SELECT title FROM so_posts WHERE id = 1'), [{ title: null }]);
       });
     }
@@ -242,6 +240,6 @@ describe("other tools' CSV", () => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'ab'.repeat(32)}\nsize 99\n`;
     const input = [write(temp.folder(), 'dump.xml.bz2', pointer)];
     for (const stage of [soEtl, wikiParse])
-      await assert.rejects(driveStage(stage, temp.lake(), { input }), userError('Git LFS', 'git lfs pull'));
+      await assert.rejects(drive(stage, temp.lake(), { input }), userError('Git LFS', 'git lfs pull'));
   });
 });

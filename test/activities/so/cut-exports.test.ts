@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 import { loadPosts } from '../analysis/support.js';
 import { fileIn, reportOf, run } from '../report/support.js';
 

@@ -1,11 +1,8 @@
 import assert from 'node:assert/strict';
 import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { soAnalyze } from '../../../activities/so/analyze.js';
-import { soEtl } from '../../../activities/so/etl.js';
-import { loadStage } from '../../../activities/stages.js';
 import { sevenZip } from '../../lib/formats/packings.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soAnalyze, soEtl, useTemp, workflows } from '../../support/drive.js';
 import { accounts, userError, write } from '../ingest/support.js';
 import { dump } from '../ingest/xml-documents.js';
 
@@ -16,7 +13,7 @@ describe('soEtl on dumps', () => {
     mkdirSync(folder, { recursive: true });
     return write(folder, basename(name), content);
   }
-  const load = (lake, input, options = {}) => driveStage(soEtl, lake, { input: [input].flat(), ...options });
+  const load = (lake, input, options = {}) => drive(soEtl, lake, { input: [input].flat(), ...options });
   const values = async (lake, sql) => (await rows(lake, sql)).map((row) => Object.values(row)[0]);
   const ONE_POST = dump('posts', 'Id="1" Score="1"');
   const COMMENTS = dump('comments', 'Id="1" PostId="1" Score="1"');
@@ -196,12 +193,12 @@ describe('soEtl on dumps', () => {
       file(dump('posts', ...owners.map((user, id) => `Id="${id}" Score="${9 - id}" OwnerUserId="${user}"`))),
     );
     async function names() {
-      const { topPosts, topUsers } = await driveStage(soAnalyze, lake, {
+      const { topPosts, topUsers } = await drive(soAnalyze, lake, {
         top: 3,
         term: 'a',
         postType: 'all',
       });
-      const { documents } = await driveStage(await loadStage('tfidf'), lake, {
+      const { documents } = await drive(workflows.tfidf, lake, {
         source: 'so',
         terms: 1,
         weighting: 'classic',

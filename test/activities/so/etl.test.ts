@@ -1,16 +1,14 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { soAnalyze } from '../../../activities/so/analyze.js';
-import { soEtl } from '../../../activities/so/etl.js';
+import { drive, rows, soAnalyze, soEtl, useTemp } from '../../support/drive.js';
 import { describeSamples, sample } from '../../support/samples.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, csv, userError, write } from '../ingest/support.js';
 
 describe('soEtl', () => {
   const temp = useTemp();
   const load = (lake, text, options = {}) =>
-    driveStage(soEtl, lake, { input: [write(temp.folder(), 'a.csv', text)], ...options });
+    drive(soEtl, lake, { input: [write(temp.folder(), 'a.csv', text)], ...options });
 
   for (const [form, text] of Object.entries({
     'a SEDE export': csv('Id,Score,Title', [1, 5, 'é'], [2, -3, 'b']),
@@ -116,7 +114,7 @@ describe('soEtl', () => {
     ]) {
       const folder = join(temp.folder(), name);
       mkdirSync(folder);
-      const { collections } = await driveStage(soEtl, lake, {
+      const { collections } = await drive(soEtl, lake, {
         input: [write(folder, 'a.csv', 'Id,Score\n1,1')],
         site,
       });
@@ -168,11 +166,11 @@ describe('soEtl', () => {
       it(`gives the reference answers for ${name}`, async () => {
         const expected = JSON.parse(readFileSync(sample('so/expected.json'), 'utf8'))[name];
         const lake = temp.lake();
-        const loaded = await driveStage(soEtl, lake, { input: [sample(`so/${name}`)] });
+        const loaded = await drive(soEtl, lake, { input: [sample(`so/${name}`)] });
         assert.deepEqual(accounts(loaded), [expected.rowsRead, expected.distinctIds, 0, 0]);
         assert.equal(loaded.withoutOwnerOrScore, expected.rowsWithNullOwnerOrScore);
 
-        const found = await driveStage(soAnalyze, lake, { top: 10, term: 'java', postType: 'all' });
+        const found = await drive(soAnalyze, lake, { top: 10, term: 'java', postType: 'all' });
         assert.deepEqual(
           found.topPosts.map(({ id, score }) => ({ id, score })),
           expected.topPosts,

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync, rmSync } from 'node:fs';
+import { rows, useTemp } from '../../support/drive.js';
 import { markMissing } from '../../support/missing.js';
-import { rows, useTemp } from '../../support/stage.js';
 import { loadPosts, pausedAt } from '../analysis/support.js';
 import { fileIn, reportOf, run } from '../report/support.js';
 

@@ -1,28 +1,28 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
-import { corpora } from '../../../activities/corpora.js';
-import { hnBackfill } from '../../../activities/hn/backfill.js';
-import { soEtl } from '../../../activities/so/etl.js';
-import { tfidfTable } from '../../../activities/text/table.js';
-import { tfidfStage } from '../../../activities/text/tfidf.js';
-import { wikiParse } from '../../../activities/wiki/parse.js';
+import { planAnalysis } from '../../../activities/analysis/activities.js';
+import { tfidfAnalysis } from '../../../activities/tfidf/activities.js';
+import { tfidfTable } from '../../../activities/tfidf/table.js';
 import { Random, times } from '../../../data/synthetic/random.js';
 import { filesOf } from '../../../lib/lake/table.js';
+import { drive, hnBackfill, rows, soEtl, tfidf, useTemp, wikiParse } from '../../support/drive.js';
 import { at, itemsAt, useStandIns } from '../../support/hn.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { write } from '../ingest/support.js';
 import { dump, escaped, page, revision, wiki } from '../ingest/xml-documents.js';
 import { reference, rounded } from './reference.js';
 
 const USERS = 30;
-const ONE_BUCKET = tfidfStage(corpora);
-const MANY_BUCKETS = tfidfStage(corpora, 1500);
+const ONE_BUCKET = tfidf;
+const MANY_BUCKETS = {
+  workflow: tfidf,
+  activities: { planTfidf: (context, options) => planAnalysis(context, tfidfAnalysis(1500), options) },
+};
 
 describe('tfidf over a corpus', () => {
   const temp = useTemp();
   const standIn = useStandIns(temp);
   const weigh = (stage, lake, input, options?) =>
-    driveStage(stage, lake, { source: 'so', terms: 4, weighting: 'classic', ...input }, options);
+    drive(stage, lake, { source: 'so', terms: 4, weighting: 'classic', ...input }, options);
   const termsOf = ({ documents }) =>
     documents.map(({ key, terms }) => [key, ...terms.map(({ term }) => term).sort()]);
   const table = (lake) => rows(lake, 'FROM text_tfidf ORDER BY source, collection, key, rank');
@@ -40,7 +40,7 @@ describe('tfidf over a corpus', () => {
     );
     const users = dump('users', 'Id="1" DisplayName="One"');
     const input = [dump('posts', ...all), users].map((text) => write(temp.folder(), 'a.xml', text));
-    await driveStage(soEtl, lake, { input, site });
+    await drive(soEtl, lake, { input, site });
     return lake;
   }
 
@@ -77,11 +77,11 @@ describe('tfidf over a corpus', () => {
     const [clean, lake] = [await loadPosts(temp.lake()), await loadPosts(temp.lake())];
     const { units } = await weigh(MANY_BUCKETS, clean, { all: true });
     let done = 0;
-    const stage = { ...MANY_BUCKETS, work: (...args) => (done++, MANY_BUCKETS.work(...args)) };
+    const stage = { ...MANY_BUCKETS, onTask: (_call, run) => (done++, run()) };
     for (const [step, count] of [
-      ['plan', 2],
+      ['run', 2],
       ['run', 3],
-      ['plan', 2],
+      ['plan', 1],
       ['run', 1],
       ['finish', 1],
     ]) {
@@ -137,7 +137,7 @@ describe('tfidf over a corpus', () => {
         comment: `<comment>${escaped(comment)}</comment>`,
       }),
     );
-    await driveStage(wikiParse, lake, { input: [write(temp.folder(), 'a.xml', wiki(page(1, ...edits)))] });
+    await drive(wikiParse, lake, { input: [write(temp.folder(), 'a.xml', wiki(page(1, ...edits)))] });
     assert.deepEqual(termsOf(await weigh(ONE_BUCKET, lake, { source: 'wiki', terms: 9 })), [
       ['192.0.2.1', 'label', 'life', 'plain', 'talk'],
       ['Rare', 'typo'],
@@ -156,7 +156,7 @@ describe('tfidf over a corpus', () => {
       { author: 'high', type: 'story', points: 9, title: 'C#', text: undefined },
     ];
     const { api } = await standIn({ items: itemsAt([start, start + 1, start + 2], (i) => changes[i]) });
-    await driveStage(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start + 9 });
+    await drive(hnBackfill, lake, { ...api, minCreatedAtI: start, maxCreatedAtI: start + 9 });
     assert.deepEqual(termsOf(await weigh(ONE_BUCKET, lake, { source: 'hn', terms: 9 })), [
       ['high', 'c#'],
       ['low', 'one', 't', 'three', 'two', 'vec'],

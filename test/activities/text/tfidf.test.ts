@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
-import { soEtl } from '../../../activities/so/etl.js';
-import { loadStage } from '../../../activities/stages.js';
 import { Random } from '../../../data/synthetic/random.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soEtl, useTemp, workflows } from '../../support/drive.js';
 import { csv, write } from '../ingest/support.js';
 import { reference, rounded, sum } from './reference.js';
 
@@ -11,11 +9,11 @@ describe('tfidf', () => {
   async function lakeOf(...posts) {
     const lake = temp.lake();
     const text = csv('Id,OwnerUserId,Score,Title,Body', ...posts.map((post, i) => [i * 20_000, ...post]));
-    await driveStage(soEtl, lake, { input: [write(temp.folder(), 'a.csv', text)] });
+    await drive(soEtl, lake, { input: [write(temp.folder(), 'a.csv', text)] });
     return lake;
   }
   const weigh = async (lake, options = {}) =>
-    driveStage(await loadStage('tfidf'), lake, {
+    drive(workflows.tfidf, lake, {
       source: 'so',
       topUsers: 10,
       terms: 10,

@@ -7,8 +7,8 @@ import { startHnStandIn } from '../../../data/synthetic/hn-server.js';
 import { setAside } from '../../../lib/lake/aside.js';
 import { filesOf } from '../../../lib/lake/table.js';
 import { compress } from '../../lib/formats/bzip2/support.js';
+import { useTemp } from '../../support/drive.js';
 import { at, DAY, itemsAt, useOwnState } from '../../support/hn.js';
-import { useTemp } from '../../support/stage.js';
 import { csv, snap, userError, write } from '../ingest/support.js';
 import {
   assertClean,

@@ -11,9 +11,9 @@ import { readFooter, Damage } from '../../../activities/verify/footer.js';
 import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { filesOf } from '../../../lib/lake/table.js';
 import { compress } from '../../lib/formats/bzip2/support.js';
+import { drive, rows, useTemp } from '../../support/drive.js';
 import { at, DAY, itemsAt, useStandIns } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { CSV_DOCUMENTS, inStreams, inUnits, snap, write } from '../ingest/support.js';
 import {
   assertClean,
@@ -64,12 +64,7 @@ describe('verify and inputs', () => {
       notes.push(after.notes.length);
       return result;
     }
-    await driveStage(
-      inUnits(revisionsSource, 4),
-      lake,
-      { input: [path], wiki: 'w', links: false },
-      { around },
-    );
+    await drive(inUnits(revisionsSource, 4), lake, { input: [path], wiki: 'w', links: false }, { around });
     assert.deepEqual(notes, [...notes.slice(1).fill(1), 0]);
     await assertClean(lake, true);
   });
@@ -173,7 +168,7 @@ describe('verify and inputs', () => {
       const input = fc
         .sample(CSV_DOCUMENTS, { seed: 1, numRuns: 5 })
         .map(({ text }, i) => write(folder, `${i}.bz2`, inStreams(text, 4)));
-      await driveStage(inUnits(postsSource, 3), lake, { input }, { publishEvery: 100 });
+      await drive(inUnits(postsSource, 3), lake, { input }, { publishEvery: 100 });
       await run(lake, 'wikiParse', {
         input: [write(folder, 'snap.bz2', compress(`\uFEFF\n${snap(1, 1)}junk\n${snap(1, 2)}`))],
       });

@@ -3,7 +3,6 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command } from 'commander';
-import { loadStage } from '../../../activities/stages.js';
 import { catalog } from '../../../activities/views.js';
 import { addFlags, inputFrom } from '../../../cli/flags/schema.js';
 import { setAside } from '../../../lib/lake/aside.js';
@@ -13,12 +12,12 @@ import { writeParquet } from '../../../lib/lake/files.js';
 import { Lake } from '../../../lib/lake/lake.js';
 import { readLedgers } from '../../../lib/lake/write/ledger.js';
 import { inputs } from '../../../workflows/inputs/index.js';
+import { drive, rows, workflows } from '../../support/drive.js';
 import { retrying } from '../../support/hn.js';
 import { need } from '../../support/needs.js';
-import { driveStage, rows } from '../../support/stage.js';
 
 export const run = async (lake, name, input = {}, options = {}) =>
-  driveStage(await loadStage(name), lake, inputs[name].parse(input), { around: retrying, ...options });
+  drive(workflows[name], lake, inputs[name].parse(input), { around: retrying, ...options });
 
 export const verify = (lake, deep = false) => run(lake, 'verify', { deep });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { gzipSync } from 'node:zlib';
-import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { revisionsSource } from '../../../activities/wiki/parse.js';
+import { drive, rows, useTemp, wikiParse } from '../../support/drive.js';
 import { accounts, inStreams, inUnits, userError, write } from '../ingest/support.js';
 import { page, pageStart, revision } from '../ingest/xml-documents.js';
 
@@ -20,7 +20,7 @@ const revisions = (from, count) => Array.from({ length: count }, (_, i) => revis
 describe('wikiParse on XML that was pieced together', () => {
   const temp = useTemp();
   const load = (lake, bytes, stage = wikiParse) =>
-    driveStage(stage, lake, { input: [write(temp.folder(), 'joined.xml', bytes)] }, { publishEvery: 4 });
+    drive(stage, lake, { input: [write(temp.folder(), 'joined.xml', bytes)] }, { publishEvery: 4 });
   const pagesOf = async (lake) =>
     (
       await rows(

@@ -1,14 +1,13 @@
 import assert from 'node:assert/strict';
 import { basename } from 'node:path';
-import { wikiParse } from '../../../activities/wiki/parse.js';
 import { compress } from '../../lib/formats/bzip2/support.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, useTemp, wikiParse } from '../../support/drive.js';
 import { snap, userError, write } from '../ingest/support.js';
 
 describe('wikiParse', () => {
   const temp = useTemp();
   const load = (lake, text, options = {}) =>
-    driveStage(wikiParse, lake, {
+    drive(wikiParse, lake, {
       input: [write(temp.folder(), 'history.txt', text)],
       links: false,
       ...options,
@@ -75,7 +74,7 @@ describe('wikiParse', () => {
     );
     write(folder, 'enwiki-20080103.user_talk.bz2', compress(titled(3, 'A')));
     write(folder, 'enwiki-20080103.redirects.bz2', compress(titled(4, 'A')));
-    const { skipped } = await driveStage(wikiParse, lake, { input: [folder], links: false, wiki: 'mine' });
+    const { skipped } = await drive(wikiParse, lake, { input: [folder], links: false, wiki: 'mine' });
     assert.deepEqual(await column(lake, `wiki || ' ' || namespace`), ['mine 6', 'mine 15', 'mine 3']);
     assert.deepEqual(
       skipped.map(({ path, reason }) => [basename(path), reason]),

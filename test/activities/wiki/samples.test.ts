@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { execSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { extname } from 'node:path';
-import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { findMagics } from '../../../lib/formats/bzip2/scan.js';
 import { compress, fileOf } from '../../lib/formats/bzip2/support.js';
+import { drive, rows, useTemp, wikiParse } from '../../support/drive.js';
 import { need } from '../../support/needs.js';
 import { describeSamples, sample } from '../../support/samples.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
 import { accounts, inUnits, write } from '../ingest/support.js';
 
 const SNAP = 'snap/enwiki-20080103.main.head10000.txt';
@@ -63,7 +63,7 @@ describeSamples('wikiParse on real files', () => {
   async function load(bytes, stage = wikiParse) {
     const lake = temp.lake();
     const input = [write(temp.folder(), 'sample', bytes)];
-    const result = await driveStage(stage, lake, { input, links: true, asOf: 1.8e9 }, { publishEvery: 60 });
+    const result = await drive(stage, lake, { input, links: true, asOf: 1.8e9 }, { publishEvery: 60 });
     const stored = await rows(lake, 'FROM wiki_revisions ORDER BY page_id, rev_id');
     return { counts: accounts(result), stored, rejects: await rows(lake, 'SELECT position FROM rejects') };
   }
@@ -81,7 +81,7 @@ describeSamples('wikiParse on real files', () => {
     it(`gives the reference figures for ${name}`, async () => {
       const expected = JSON.parse(readFileSync(sample('wiki/expected.json'), 'utf8')).files[name];
       const lake = temp.lake();
-      const result = await driveStage(wikiParse, lake, { input: [sample(`wiki/${name}`)], links: false });
+      const result = await drive(wikiParse, lake, { input: [sample(`wiki/${name}`)], links: false });
       const cut = expected.cut_record
         ? [textOf(name).indexOf(`REVISION 12 ${expected.cut_record.revision_id} `)]
         : [];

@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { basename } from 'node:path';
-import { wikiParse } from '../../../activities/wiki/parse.js';
 import { PACKINGS, utf16 } from '../../lib/formats/packings.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, useTemp, wikiParse } from '../../support/drive.js';
 import { accounts, snap, userError, write } from '../ingest/support.js';
 import { page, pageStart, revision, wiki } from '../ingest/xml-documents.js';
 
@@ -13,7 +12,7 @@ const [ABC, EMPTY] = ['jt72fo5t4yobf0qugwuczbwj07max7h', 'phoiac9h4m842xq45sp7s6
 describe('wikiParse on MediaWiki XML', () => {
   const temp = useTemp();
   const load = (lake, texts, options = {}) =>
-    driveStage(wikiParse, lake, {
+    drive(wikiParse, lake, {
       input: [texts].flat().map((text) => write(temp.folder(), 'history.xml', text)),
       links: false,
       ...options,
@@ -185,7 +184,7 @@ describe('wikiParse on MediaWiki XML', () => {
     );
     write(folder, 'logging.xml', wiki('<logitem><id>1</id></logitem>'));
     write(folder, 'sha1sums.txt', 'abc  part0\n');
-    const result = await driveStage(wikiParse, lake, { input: [folder], links: false });
+    const result = await drive(wikiParse, lake, { input: [folder], links: false });
     assert.deepEqual(accounts(result), [2 * packs.length, packs.length + 1, packs.length - 1, 0]);
     assert.deepEqual(
       result.skipped.map(({ path }) => basename(path)).filter((name) => !name.includes(':')),
@@ -231,7 +230,7 @@ describe('wikiParse on MediaWiki XML', () => {
   it('finds the database name after a title that is not UTF-8', async () => {
     const text = site('<sitename>Gärten</sitename><dbname>gartenwiki</dbname>');
     const lake = temp.lake();
-    await driveStage(wikiParse, lake, {
+    await drive(wikiParse, lake, {
       input: [write(temp.folder(), 'a.xml', Buffer.from(text, 'latin1'))],
     });
     assert.deepEqual(await select(lake, 'wiki'), [['gartenwiki']]);
@@ -292,6 +291,6 @@ describe('wikiParse on MediaWiki XML', () => {
       call()
     );
     const input = [write(temp.folder(), 'a.xml', wiki(page(5000, revision(2))))];
-    await assert.rejects(driveStage(wikiParse, lake, { input }, { around }), userError('fingerprints'));
+    await assert.rejects(drive(wikiParse, lake, { input }, { around }), userError('fingerprints'));
   });
 });

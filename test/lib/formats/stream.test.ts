@@ -8,7 +8,7 @@ import { packingOf, stampOf, withFile } from '../../../lib/formats/file.js';
 import { bytesOf, firstBytes, textOf } from '../../../lib/formats/stream.js';
 import { userError, write } from '../../activities/ingest/support.js';
 import { until } from '../../support/cli.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 import { assertBytes, history, noise } from './bzip2/support.js';
 import { PACKINGS, sevenZip, utf16, xz } from './packings.js';
 

@@ -1,20 +1,18 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { soAnalyze } from '../../../activities/so/analyze.js';
-import { soEtl } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
 import { revisionsTable } from '../../../activities/wiki/table.js';
 import { Lake } from '../../../lib/lake/lake.js';
 import { claimForSample, sampleFile } from '../../../lib/lake/sample.js';
 import { filesOf } from '../../../lib/lake/table.js';
 import { accounts, userError, write } from '../../activities/ingest/support.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soAnalyze, soEtl, useTemp } from '../../support/drive.js';
 
 describe('a lake', () => {
   const temp = useTemp();
   const load = (lake, records, options = {}) =>
-    driveStage(soEtl, lake, {
+    drive(soEtl, lake, {
       input: [write(temp.folder(), 'a.csv', `Id,Score,OwnerUserId\n${records}`)],
       site: 'unnamed',
       ...options,
@@ -63,7 +61,7 @@ describe('a lake', () => {
         ),
         [{ site: 'unnamed', ids: 3, bad: 1 }],
       );
-      const { topUsers } = await driveStage(soAnalyze, lake, { top: 5, term: 'x', postType: 'all' });
+      const { topUsers } = await drive(soAnalyze, lake, { top: 5, term: 'x', postType: 'all' });
       assert.deepEqual(topUsers, [{ ownerUserId: 1, totalScore: 6 }]);
     });
   }
@@ -71,7 +69,7 @@ describe('a lake', () => {
   it('never holds both synthetic and real rows', async () => {
     const [real, sample] = [temp.lake(), temp.lake()];
     const loadSample = async (lake) =>
-      driveStage(soEtl, lake, { input: [await sampleFile(lake, 'a.csv', () => ['Id,Score\n1,1'])] });
+      drive(soEtl, lake, { input: [await sampleFile(lake, 'a.csv', () => ['Id,Score\n1,1'])] });
     await load(real, '1,1,1');
     await assert.rejects(claimForSample(real), userError('holds real data'));
     await assert.rejects(loadSample(real), userError('only for the sample'));

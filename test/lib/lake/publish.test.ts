@@ -10,7 +10,7 @@ import { accountFor } from '../../../lib/lake/write/ledger.js';
 import { mergePartition } from '../../../lib/lake/write/merge.js';
 import { publish } from '../../../lib/lake/write/publish.js';
 import { stage, stagedRows } from '../../../lib/lake/write/staging.js';
-import { rows, useTemp } from '../../support/stage.js';
+import { rows, useTemp } from '../../support/drive.js';
 
 async function staged(lake, input, posts, index = 0) {
   const unit = { input, index, stem: `${input}/${index}`, origin: { name: input, offset: 0 } };

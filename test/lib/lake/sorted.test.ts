@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { inKeyOrder } from '../../../lib/lake/db/sorted.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 
 const COUNT = 10_000;
 const SHUFFLED = `(range * 7919 % ${COUNT})`;

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { usersTable } from '../../../activities/hn/table.js';
 import { stage } from '../../../lib/lake/write/staging.js';
 import { awaitingPublish, claimReceipt } from '../../../lib/lake/write/standalone.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 
 describe('standalone units', () => {
   const temp = useTemp();

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { findFiles } from '../../../lib/util/find-files.js';
 import { userError, write } from '../../activities/ingest/support.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 
 describe('findFiles', () => {
   const temp = useTemp();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { useTemp } from '../../../support/stage.js';
+import { useTemp } from '../../../support/drive.js';
 import { fileIn, run } from '../../report/support.js';
 import { analyse, DAY, dump, tableOf } from './support.js';
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rows, useTemp } from '../../../support/stage.js';
+import { rows, useTemp } from '../../../support/drive.js';
 import { fileIn, reportOf, run } from '../../report/support.js';
 import { analyse, DAY, dump, lakeOf, script, tableOf } from './support.js';
 

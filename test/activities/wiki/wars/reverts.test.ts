@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { rows, useTemp } from '../../../support/stage.js';
+import { rows, useTemp } from '../../../support/drive.js';
 import { snap } from '../../ingest/support.js';
 import { analyse, DAY, dump, lakeOf, script, tableOf } from './support.js';
 

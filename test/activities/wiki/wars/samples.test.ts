@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { parse } from 'csv-parse/sync';
 import { parseTitles } from '../../../../cli/flags/titles.js';
+import { rows, useTemp } from '../../../support/drive.js';
 import { describeSamples, sample } from '../../../support/samples.js';
-import { rows, useTemp } from '../../../support/stage.js';
 import { snap } from '../../ingest/support.js';
 import { analyse, lakeOf, lakeOfFile } from './support.js';
 

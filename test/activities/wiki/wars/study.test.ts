@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
 import { plannedArticles, plannedRecords } from '../../../../data/synthetic/busy-days.js';
 import { Lake } from '../../../../lib/lake/lake.js';
-import { rows, useTemp } from '../../../support/stage.js';
+import { rows, useTemp } from '../../../support/drive.js';
 import { userError } from '../../ingest/support.js';
 import { analyse, crowd, DAY, dump, lakeOf, script, tableOf } from './support.js';
 

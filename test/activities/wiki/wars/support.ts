@@ -1,16 +1,14 @@
-import { wikiParse } from '../../../../activities/wiki/parse.js';
-import { wikiEditWars } from '../../../../activities/wiki/wars/stage.js';
 import { AnalysisFolder } from '../../../../lib/lake/answers/analyses.js';
 import { wikiEditWarsInput } from '../../../../workflows/inputs/wiki.js';
-import { driveStage } from '../../../support/stage.js';
+import { drive, wikiEditWars, wikiParse } from '../../../support/drive.js';
 import { userIdOf, write } from '../../ingest/support.js';
 
 export const analyse = (lake, input = {}, options = {}) =>
-  driveStage(wikiEditWars, lake, wikiEditWarsInput.parse(input), options);
+  drive(wikiEditWars, lake, wikiEditWarsInput.parse(input), options);
 
 export async function lakeOfFile(temp, path) {
   const lake = temp.lake();
-  await driveStage(wikiParse, lake, { input: [path], links: false });
+  await drive(wikiParse, lake, { input: [path], links: false });
   return lake;
 }
 

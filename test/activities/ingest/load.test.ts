@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { appendFileSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import fc from 'fast-check';
-import { postsSource, soEtl } from '../../../activities/so/etl.js';
+import { postsSource } from '../../../activities/so/etl.js';
 import { postsTable } from '../../../activities/so/table.js';
-import { revisionsSource, wikiParse } from '../../../activities/wiki/parse.js';
+import { revisionsSource } from '../../../activities/wiki/parse.js';
 import { namesIn } from '../../../lib/lake/files.js';
 import { filesOf } from '../../../lib/lake/table.js';
 import { compress, history } from '../../lib/formats/bzip2/support.js';
-import { driveStage, rows, useTemp } from '../../support/stage.js';
+import { drive, rows, soEtl, useTemp, wikiParse } from '../../support/drive.js';
 import {
   accounts,
   csv,
@@ -52,7 +52,7 @@ describe('loading files', () => {
       const property = fc.asyncProperty(documents, how, async (document, { units, packed, turn }) => {
         const lake = temp.lake();
         const input = [file(packed ? inStreams(document.text, 7) : document.text)];
-        const result = await driveStage(
+        const result = await drive(
           inUnits(source, units),
           lake,
           { input },
@@ -76,7 +76,7 @@ describe('loading files', () => {
   describe('two overlapping files', () => {
     let input, clean;
     const load = (lake, options?, files = input) =>
-      driveStage(stage, lake, { input: files, site: 'unnamed' }, options);
+      drive(stage, lake, { input: files, site: 'unnamed' }, options);
     async function assertClean(lake, result) {
       assert.deepEqual(accounts(result), [32, 20, 10, 2]);
       assert.deepEqual(await contents(lake), clean);
@@ -90,7 +90,7 @@ describe('loading files', () => {
     before(async () => {
       input = [file(posts([-1, ...range(0, 15)])), file(posts([...range(5, 20).reverse(), -1], 2))];
       const lake = temp.lake();
-      await driveStage(soEtl, lake, { input });
+      await drive(soEtl, lake, { input });
       clean = await contents(lake);
       assert.deepEqual(
         clean.posts.map((post) => post.view_count),
@@ -110,27 +110,51 @@ describe('loading files', () => {
 
     it('give them when every unit runs again after it was published', async () => {
       const lake = temp.lake();
-      const jobs = [];
-      const spied = { ...stage, work: (...args) => (jobs.push(args), stage.work(...args)) };
-      await driveStage(spied, lake, { input });
-      for (const args of jobs) await stage.work(...args);
+      const tasks = [];
+      await drive({ ...stage, onTask: (_call, run) => (tasks.push(run), run()) }, lake, { input });
+      for (const run of tasks) await run();
       await assertClean(lake, await load(lake));
     });
 
-    for (const [step, finished] of [
-      [1, 0],
-      [3, 1],
-      [4, 1],
-      [7, 3],
-      [10, 4],
-      [14, 6],
-    ]) {
-      it(`give them after a crash before step ${step}, and reuse ${finished} units`, async () => {
+    it('give them when the workflow continues as new after every unit', async () => {
+      const lake = temp.lake();
+      const names = [];
+      const around = (_kind, call, name) => (names.push(name), call());
+      const options = { around, continuesAfter: 1 };
+      await assertClean(
+        lake,
+        await drive(stage, lake, { input, site: 'unnamed', unitsInFlight: 1 }, options),
+      );
+      const count = (wanted) => names.filter((name) => name === wanted).length;
+      assert.deepEqual(['planFiles', 'parsePosts', 'confirmBoundaries'].map(count), [1, 6, 1]);
+    });
+
+    it('give them after a crash before any step, and reuse each finished unit', async () => {
+      const names = [];
+      await load(temp.lake(), { around: (_kind, call, name) => (names.push(name), call()) });
+      assert.ok(
+        names.indexOf('publishPartition') < names.lastIndexOf('parsePosts'),
+        'nothing was published early',
+      );
+      for (const step of names.keys()) {
         const lake = temp.lake();
         await assert.rejects(load(lake, crashAt(step)), /killed/);
         const result = await load(lake);
-        assert.deepEqual(result.units, { total: 6, reused: finished });
+        const reused = names.slice(0, step).filter((name) => name === 'parsePosts').length;
+        assert.deepEqual(result.units, { total: 6, reused }, names[step]);
         await assertClean(lake, result);
+      }
+    });
+
+    for (const step of ['publishPartition', 'summarizePosts']) {
+      it(`plan again when published rows are deleted just before the last ${step}`, async () => {
+        const lake = temp.lake();
+        const around = (kind, call, name) => {
+          if (kind === 'finish' && name === step) rmSync(lake.path('so'), { recursive: true, force: true });
+          return call();
+        };
+        await assert.rejects(load(lake, { around }), { name: 'InputChanged' });
+        await assertClean(lake, await load(lake));
       });
     }
 
@@ -186,11 +210,11 @@ describe('loading files', () => {
   it('reads a changed file again, and a moved one not', async () => {
     const lake = temp.lake();
     const path = file(posts([1, 2]));
-    await driveStage(soEtl, lake, { input: [path] });
+    await drive(soEtl, lake, { input: [path] });
     renameSync(path, `${path}.moved`);
-    assert.equal((await driveStage(soEtl, lake, { input: [`${path}.moved`] })).units.reused, 1);
+    assert.equal((await drive(soEtl, lake, { input: [`${path}.moved`] })).units.reused, 1);
     write(dirname(path), basename(path), posts([2, 3], 9));
-    assert.deepEqual(accounts(await driveStage(soEtl, lake, { input: [path] })), [2, 1, 1, 0]);
+    assert.deepEqual(accounts(await drive(soEtl, lake, { input: [path] })), [2, 1, 1, 0]);
     assert.deepEqual(
       (await contents(lake)).posts.map((post) => post.view_count),
       [1, 9, 9],
@@ -205,7 +229,7 @@ describe('loading files', () => {
     it(`plans again when a file ${what}`, async () => {
       const path = file(posts([1]));
       const around = (name, call) => (name === during && change(path), call());
-      await assert.rejects(driveStage(soEtl, temp.lake(), { input: [dirname(path)] }, { around }), {
+      await assert.rejects(drive(soEtl, temp.lake(), { input: [dirname(path)] }, { around }), {
         name: 'InputChanged',
       });
     });
@@ -216,7 +240,7 @@ describe('loading files', () => {
     write(folder, 'empty.csv', '');
     write(folder, 'posts.zip', 'PK\x03\x04');
     const around = (_name, call) => (appendFileSync(join(folder, 'run.log'), 'working\n'), call());
-    const { written, skipped } = await driveStage(soEtl, temp.lake(), { input: [folder] }, { around });
+    const { written, skipped } = await drive(soEtl, temp.lake(), { input: [folder] }, { around });
     assert.equal(written, 1);
     assert.deepEqual(
       skipped.map(({ path, reason }) => `${basename(path)}: ${reason}`),
@@ -231,7 +255,7 @@ describe('loading files', () => {
   it('reads a file once where a folder holds it twice', async () => {
     const path = file(posts([1]), 'a.csv');
     symlinkSync(path, `${path}.link`);
-    const { read, skipped } = await driveStage(soEtl, temp.lake(), { input: [dirname(path)] });
+    const { read, skipped } = await drive(soEtl, temp.lake(), { input: [dirname(path)] });
     assert.deepEqual([read, skipped], [1, [{ path: `${path}.link`, reason: `it is a copy of ${path}` }]]);
   });
 
@@ -241,7 +265,7 @@ describe('loading files', () => {
     const link = join(temp.folder(), 'link');
     symlinkSync(dirname(lake.root), link);
     for (const folder of [dirname(lake.root), link]) {
-      const { read, skipped } = await driveStage(soEtl, lake, { input: [folder] });
+      const { read, skipped } = await drive(soEtl, lake, { input: [folder] });
       assert.deepEqual([read, skipped], [1, []]);
     }
   });
@@ -251,16 +275,16 @@ describe('loading files', () => {
     const text = posts([1, -1, 2, 3, 4, 5, 6, 7, ...range(-12, 0)]);
     const input = [file(text)];
     const failure = userError(input[0], '13 of its first 20 records', `byte ${text.indexOf('"damaged')}: `);
-    await assert.rejects(driveStage(stage, lake, { input }, { publishEvery: 99 }), failure);
+    await assert.rejects(drive(stage, lake, { input }, { publishEvery: 99 }), failure);
     const other = temp.lake();
-    for (let run = 0; run < 2; run++) await assert.rejects(driveStage(stage, other, { input }), failure);
+    for (let run = 0; run < 2; run++) await assert.rejects(drive(stage, other, { input }), failure);
   });
 
   it('fails on cut or damaged bzip2 with the file and offset, and keeps the finished units', async () => {
     const whole = compress(history(600_000));
     const cut = file(whole.subarray(0, -100), 'cut.bz2');
     await assert.rejects(
-      driveStage(wikiParse, temp.lake(), { input: [cut] }),
+      drive(wikiParse, temp.lake(), { input: [cut] }),
       userError(cut, `${whole.length - 100}`, 'cut short'),
     );
 
@@ -270,12 +294,12 @@ describe('loading files', () => {
     let reused;
     const around = async (name, call) => {
       const result = await call();
-      if (name === 'list') reused = result.tally.reused;
+      if (name === 'plan') reused = result.done.reused;
       return result;
     };
     for (let run = 0; run < 2; run++)
       await assert.rejects(
-        driveStage(inUnits(revisionsSource, 4), lake, { input }, { around }),
+        drive(inUnits(revisionsSource, 4), lake, { input }, { around }),
         userError(input[0], /byte [\d,]+/),
       );
     assert.ok(reused >= 2);

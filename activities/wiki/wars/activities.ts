@@ -1,5 +1,13 @@
-import type { Phase } from '../../analysis/analysis.js';
-import { analysisStage, type AnalysisStage } from '../../analysis/stage.js';
+import {
+  activityOf,
+  answerAnalysis,
+  planAnalysis,
+  type AnalysisPlan,
+  type AnalysisResult,
+} from '../../analysis/activities.js';
+import type { Analysis, Phase } from '../../analysis/analysis.js';
+import type { ActivityContext } from '../../context.js';
+import type { Tally } from '../../units.js';
 import { commentsCorpus } from '../corpus.js';
 import { revisionsTable } from '../table.js';
 import { countEdits, sumUpArticles } from './articles.js';
@@ -23,20 +31,22 @@ const ESTIMATES =
 const NO_EDITS = 'No edit counts. Check --page-namespace, --from and --until.';
 
 /** All that concerns one article at a time. A page's revisions are in one partition, so a unit sees them all. */
-const readHistories: Phase<Options, Shared> = {
-  name: 'reading histories',
+const readingHistories: Phase<Options, Shared> = {
+  title: 'reading histories',
   async run({ index, checkCancelled, ...job }) {
     await loadHistory(job);
     await findReverts(job, index);
     checkCancelled();
     const edits = await countEdits(job, index);
-    for (const step of [findThreeRevertCandidates, measureControversy, sumUpArticles]) {
+    for (const measure of [findThreeRevertCandidates, measureControversy, sumUpArticles]) {
       checkCancelled();
-      await step(job, index);
+      await measure(job, index);
     }
     return edits;
   },
 };
+
+export const readHistories = activityOf(import.meta.url, readingHistories);
 
 async function answer(job: Job): Promise<EditWarsResult> {
   const { revertsEstimated } = job.shared;
@@ -57,12 +67,7 @@ async function answer(job: Job): Promise<EditWarsResult> {
   };
 }
 
-export const wikiEditWars: AnalysisStage<EditWarsOptions, EditWarsResult> = analysisStage<
-  EditWarsOptions,
-  Options,
-  Shared,
-  EditWarsResult
->({
+export const editWars: Analysis<EditWarsOptions, Options, Shared, EditWarsResult, 'readHistories'> = {
   name: 'wikiEditWars',
   version: 2,
 
@@ -72,11 +77,23 @@ export const wikiEditWars: AnalysisStage<EditWarsOptions, EditWarsResult> = anal
   },
 
   prepare,
-  phases: [readHistories],
+  phases: { readHistories: readingHistories },
   answer,
 
   installs: ({ wiki }) => [
     { name: 'article_days', table: articleDaysTable, folder: wiki },
     { name: 'reverts', table: revertsTable, folder: wiki },
   ],
-});
+};
+
+export const planEditWars = (
+  context: ActivityContext,
+  options: EditWarsOptions,
+): Promise<AnalysisPlan<'readHistories'>> => planAnalysis(context, editWars, options);
+
+/** Compares the busiest days of articles with other days, and ranks the articles by controversy. */
+export const compareBusyDays = (
+  context: ActivityContext,
+  planId: string,
+  tally: Tally,
+): Promise<EditWarsResult & AnalysisResult> => answerAnalysis(context, editWars, planId, tally);

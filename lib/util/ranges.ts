@@ -1,5 +1,4 @@
-import { sum } from '../../lib/util/basics.js';
-import { isoTime } from '../../lib/util/time.js';
+// Workflows use this file too, so it imports nothing.
 
 /** Seconds since 1970, both included. Empty where `to` is below `from`. */
 export interface TimeRange {
@@ -8,12 +7,19 @@ export interface TimeRange {
 }
 
 export const secondsIn = (ranges: TimeRange[]): number =>
-  sum(ranges.map(({ from, to }) => Math.max(0, to - from + 1)));
+  ranges.reduce((seconds, { from, to }) => seconds + Math.max(0, to - from + 1), 0);
 
 export const overlaps = (a: TimeRange, b: TimeRange): boolean => a.from <= b.to && b.from <= a.to;
 
-export const describeRange = ({ from, to }: TimeRange): string =>
-  `${isoTime(from * 1000)} to ${isoTime(to * 1000)}`;
+const iso = (second: number): string => new Date(second * 1000).toISOString().replace('.000', '');
+
+export const describeRange = ({ from, to }: TimeRange): string => `${iso(from)} to ${iso(to)}`;
+
+/** Such as `2019-03-01 – 2019-03-09`. A range of a day or less shows the time too. */
+export function labelOfRange(range: TimeRange): string {
+  const length = secondsIn([range]) > 86_400 ? 10 : 16;
+  return [range.from, range.to].map((second) => iso(second).slice(0, length).replace('T', ' ')).join(' – ');
+}
 
 /** The same seconds as the fewest ranges, oldest first. */
 export function union(ranges: TimeRange[]): TimeRange[] {

@@ -2,25 +2,29 @@
 import { scan } from '../../lib/lake/db/sql.js';
 import { remove } from '../../lib/lake/files.js';
 import type { Lake } from '../../lib/lake/lake.js';
+import { loadPlan } from '../../lib/lake/runs/plans.js';
 import { collectionOf, tableFile } from '../../lib/lake/table.js';
 import { isClaimedBy } from '../../lib/lake/write/claims.js';
 import { accountFor, ledgersOf, partitionsOf, type Accounts } from '../../lib/lake/write/ledger.js';
 import { stagingPath } from '../../lib/lake/write/staging.js';
 import { shareThread } from '../../lib/util/basics.js';
 import { isoTime } from '../../lib/util/time.js';
+import type { ActivityContext } from '../context.js';
+import { reusedOf, type Counts, type Tally } from '../units.js';
 import { describeDate } from './as-of.js';
 import { shownName, type PlannedFile } from './input.js';
 import { removeInputs } from './known.js';
 import { markLoaded, totalsOf } from './loaded.js';
 import { dropMendedRejects } from './mended.js';
-import { askedFiles, type FilePlan } from './plan.js';
-import type { FileReceipt } from './receipts.js';
+import { askedFiles, sizingUnits } from './plan.js';
+import { clearStaged, type Publication } from './publication.js';
+import { openLoad, type FileReceipt } from './receipts.js';
 import { formatOf, tablesOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
 const INPUTS_LISTED = 100;
 
-export interface LoadSummary extends Accounts {
+export interface LoadResult extends Counts {
   table: string;
   /** The counts of other tables that the inputs filled, by name. */
   otherTables: Record<string, Accounts>;
@@ -54,16 +58,20 @@ async function countOutranked(lake: Lake, source: FileSource<never>, files: Plan
   return count;
 }
 
-export async function finishLoad(
-  lake: Lake,
-  source: FileSource<never>,
-  plan: FilePlan,
-): Promise<LoadSummary> {
+/** Ends a load whose last publication is written: clears up, marks its inputs as loaded, and accounts for their records. */
+export async function summarizeLoad(
+  context: ActivityContext,
+  publicationId: string,
+  tally?: Tally,
+): Promise<LoadResult> {
+  await clearStaged(context, publicationId);
+  const { planId, confirmation } = loadPlan<Publication>(context.lake, publicationId);
+  const { lake, plan, source } = await openLoad(context, planId);
   const receipts = new Map<PlannedFile, FileReceipt[]>();
   for (const [i, file] of plan.files.entries()) {
     await shareThread(i);
     const { table } = formatOf(source, file);
-    // What is left are guesses that the stitch turned down.
+    // What is left are units that were read from a wrong guess.
     await remove(stagingPath(lake, table, file.id));
     receipts.set(file, await markLoaded(lake, table, file));
   }
@@ -105,6 +113,7 @@ export async function finishLoad(
       asOf: isoTime(file.asOf),
       dated: describeDate(file),
     })),
+    units: reusedOf(confirmation.units + sizingUnits(plan), tally),
     skipped: plan.skipped,
     outranked: await countOutranked(lake, source, asked),
     unreadable: plan.unreadable.slice(0, INPUTS_LISTED).map(({ name }) => name),

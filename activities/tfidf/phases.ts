@@ -4,17 +4,15 @@ import { isAmong, literal } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { Phase } from '../analysis/analysis.js';
 import type { Period } from '../analysis/population.js';
-import { countedRows, withAliases, type Corpus } from './corpus.js';
-import { stopTokens } from './stop-words.js';
+import { corpora } from '../corpora.js';
+import { countedRows, withAliases, type Corpus } from '../text/corpus.js';
+import { stopTokens } from '../text/stop-words.js';
+import { Vocabulary } from '../text/vocabulary.js';
 import { tfidfTable } from './table.js';
-import { Vocabulary } from './vocabulary.js';
 import { FORMULAS, topTerms, type Weighting } from './weights.js';
 
-export type SourceName = 'so' | 'hn' | 'wiki';
-export type Corpora = Record<SourceName, Corpus>;
-
 export interface Settings extends Period {
-  source: SourceName;
+  source: keyof typeof corpora;
   collection: string;
   /** Absent for all users. */
   topUsers?: number;
@@ -47,8 +45,8 @@ export function chosenRows(
   return `(FROM ${countedRows(corpus, lake, rows, settings)} WHERE ${chosen})`;
 }
 
-const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
-  name: 'gathering text',
+export const gatheringText: Phase<Settings, Documents> = {
+  title: 'gathering text',
   async run({ lake, sql, folder, rows, options, shared, index, checkCancelled }) {
     const corpus = corpora[options.source];
     const [{ longest }] = (await sql.all(
@@ -67,10 +65,10 @@ const dealText = (corpora: Corpora): Phase<Settings, Documents> => ({
     }
     return dealt;
   },
-});
+};
 
-const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
-  name: 'counting terms',
+export const countingTerms: Phase<Settings, Documents> = {
+  title: 'counting terms',
   units: (shared) => shared.buckets,
   async run({ sql, folder, options, shared, index, checkCancelled }) {
     const corpus = corpora[options.source];
@@ -109,10 +107,10 @@ const countTerms = (corpora: Corpora): Phase<Settings, Documents> => ({
     );
     return rows;
   },
-});
+};
 
-const sumFrequencies: Phase<Settings, Documents> = {
-  name: 'counting documents',
+export const countingDocuments: Phase<Settings, Documents> = {
+  title: 'counting documents',
   units: termBuckets,
   run({ sql, folder, index }) {
     const summed = `
@@ -124,8 +122,8 @@ const sumFrequencies: Phase<Settings, Documents> = {
   },
 };
 
-const score: Phase<Settings, Documents> = {
-  name: 'scoring',
+export const scoring: Phase<Settings, Documents> = {
+  title: 'scoring',
   units: (shared) => shared.buckets,
   async run({ sql, folder, options, shared, index, checkCancelled }) {
     const formula = FORMULAS[options.weighting];
@@ -169,10 +167,3 @@ const score: Phase<Settings, Documents> = {
     );
   },
 };
-
-export const tfidfPhases = (corpora: Corpora): Phase<Settings, Documents>[] => [
-  dealText(corpora),
-  countTerms(corpora),
-  sumFrequencies,
-  score,
-];

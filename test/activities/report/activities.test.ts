@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { namesIn, readJson, writeJson } from '../../../lib/lake/files.js';
-import { rows, useTemp } from '../../support/stage.js';
+import { rows, useTemp } from '../../support/drive.js';
 import { fileIn, postsWith, reportOf, run, war } from './support.js';
 
 describe('report', () => {

@@ -1,19 +1,17 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { soAnalyze } from '../../../activities/so/analyze.js';
-import { soEtl } from '../../../activities/so/etl.js';
-import { driveStage, useTemp } from '../../support/stage.js';
+import { drive, soAnalyze, soEtl, useTemp } from '../../support/drive.js';
 import { userError, write } from '../ingest/support.js';
 
 describe('an analysis', () => {
   const temp = useTemp();
   const load = (lake, id, site = 'unnamed') =>
-    driveStage(soEtl, lake, {
+    drive(soEtl, lake, {
       input: [write(temp.folder(), 'a.csv', `Id,Score,OwnerUserId,Title\n${id},1,${id},java`)],
       site,
     });
   const analyse = (lake, input = {}, options?) =>
-    driveStage(soAnalyze, lake, { top: 5, term: 'java', postType: 'all', ...input }, options);
+    drive(soAnalyze, lake, { top: 5, term: 'java', postType: 'all', ...input }, options);
   const outcome = ({ units, mentions }) => ({ reused: units.reused, users: mentions.users });
 
   it('is reused only while its table and options are unchanged', async () => {

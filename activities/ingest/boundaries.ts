@@ -1,21 +1,17 @@
-import { joinUnit, type Joint } from '../../lib/formats/records.js';
+// A unit that starts in mid-file must guess where its first record begins. Here the guesses are checked, in order.
+import type { Joint } from '../../lib/formats/records.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { writeReceipt } from '../../lib/lake/write/receipts.js';
 import { dropStaged, firstReject, place, UNPLACED } from '../../lib/lake/write/staging.js';
-import { shareThread, sum } from '../../lib/util/basics.js';
-import { UserError } from '../../lib/util/errors.js';
-import type { Tally } from '../stage.js';
-import {
-  activityCount,
-  codecOf,
-  isStream,
-  precedenceOf,
-  rangeOf,
-  startOf,
-  type PlannedUnit,
-} from './input.js';
-import { stemOf, type FileReceipt, type Receipts } from './receipts.js';
+import { shareThread } from '../../lib/util/basics.js';
+import { RetryableError, UserError } from '../../lib/util/errors.js';
+import type { ActivityContext } from '../context.js';
+import { activityCount, isStream, precedenceOf, startOf, type PlannedUnit } from './input.js';
+import { unitsOf } from './plan.js';
+import { jointAfter, stemOf, type FileReceipt, type Load, type Receipts } from './receipts.js';
+import { readStream } from './stream.js';
+import { parseUnit } from './unit.js';
 
 /** Before a file's end, fewer records than this say too little about it. */
 const ENOUGH_TO_JUDGE = 10_000;
@@ -30,46 +26,22 @@ interface FileSoFar {
   damaged?: Pick<ConfirmedUnit, 'input' | 'index' | 'stem'> & { offset: number };
 }
 
-/** How far the stitch has come. */
-export interface Stitched {
-  /** The next activity's place in the plan. */
+/** How far a plan's units are confirmed. */
+export interface Confirmation {
+  /** The next unit's place in the plan. */
   next: number;
+  /** The confirmed units, counting all those of a stream. */
   units: number;
   /** The file in hand, with the state that its next unit must start from. */
   file?: FileSoFar;
 }
 
-export const UNSTITCHED: Stitched = { next: 0, units: 0 };
+export const NOTHING_CONFIRMED: Confirmation = { next: 0, units: 0 };
 
-export interface Confirmed extends ConfirmedUnit {
+export interface Confirmed {
   table: MergedTable;
   start: Joint;
-}
-
-export interface Stitcher {
-  receipts: Receipts;
-  /** Reads a unit from its true start. */
-  reread(unit: PlannedUnit, joint: Joint): Promise<FileReceipt>;
-  /** Reads a stream whose staged units have gone missing. */
-  restream(activity: PlannedUnit): Promise<FileReceipt[]>;
-}
-
-export function tallyOf(receipts: FileReceipt[], size: number, isReused: boolean): Omit<Tally, 'requests'> {
-  const units = receipts.length;
-  return {
-    units,
-    reused: isReused ? units : 0,
-    size,
-    bytes: sum(receipts.map((each) => each.edges.length)),
-    rows: sum(receipts.map((each) => each.rows)),
-    rejected: sum(receipts.map((each) => each.rejected)),
-  };
-}
-
-/** The state after a unit, or undefined if it did not start from `joint` and must be read again. */
-export function jointAfter(unit: PlannedUnit, joint: Joint, receipt: FileReceipt): Joint | undefined {
-  if (UNPLACED in receipt.partitions && !joint.context) return undefined;
-  return joinUnit(unit.file.name, codecOf(unit.file), rangeOf(unit), joint, receipt.edges);
+  receipt: ConfirmedUnit;
 }
 
 /** Gives the unit's leading rows the columns that they could not know, such as their page. */
@@ -82,14 +54,14 @@ async function placed(
   if (!(UNPLACED in receipt.partitions)) return receipt;
   const { lake } = receipts;
   const table = receipts.tableOf(unit.file);
-  const settled = await place(lake, table, receipt, {
+  const whole = await place(lake, table, receipt, {
     stem: stemOf(unit, true),
     collection: unit.file.layout.collection,
     values: joint.context!,
   });
-  await writeReceipt(lake, table, settled.stem, settled);
+  await writeReceipt(lake, table, whole.stem, whole);
   await dropStaged(lake, table, receipt.stem);
-  return settled;
+  return whole;
 }
 
 async function refuseIfMostlyDamaged(
@@ -109,19 +81,32 @@ async function refuseIfMostlyDamaged(
 }
 
 /** Confirms, in order, that each unit began where the one before it ended, and rereads those that did not. */
-export async function stitch(
-  { receipts, reread, restream }: Stitcher,
-  activities: PlannedUnit[],
-  from: Stitched,
-): Promise<{ confirmed: Confirmed[]; stitched: Stitched }> {
+export async function confirmUnits(
+  context: ActivityContext,
+  load: Load,
+  from = NOTHING_CONFIRMED,
+  upTo = Infinity,
+): Promise<{ confirmed: Confirmed[]; confirmation: Confirmation }> {
+  const { plan, receipts } = load;
   const confirmed: Confirmed[] = [];
-  const stitched = structuredClone(from);
+  const confirmation = structuredClone(from);
+  const vanished = new RetryableError('Staged rows vanished while they were being published');
+
+  async function reread(unit: PlannedUnit, joint: Joint): Promise<FileReceipt> {
+    if (isStream(unit.file)) throw vanished;
+    return (await parseUnit(context, plan.source, { ...unit, joint }))!;
+  }
+
+  async function rereadStream(unit: PlannedUnit): Promise<FileReceipt[]> {
+    await readStream(context, load, unit.file);
+    return (await receipts.ofPlanned([unit]))[0] ?? Promise.reject(vanished);
+  }
 
   async function confirm(unit: PlannedUnit, found: FileReceipt | undefined, isLast: boolean): Promise<void> {
     const { file, index } = unit;
     const table = receipts.tableOf(file);
-    const soFar = (stitched.file =
-      index > 0 ? stitched.file! : { joint: startOf(file), rows: 0, rejected: 0 });
+    const soFar = (confirmation.file =
+      index > 0 ? confirmation.file! : { joint: startOf(file), rows: 0, rejected: 0 });
     const start = soFar.joint;
     const joined = found && jointAfter(unit, start, found) ? found : await reread(unit, start);
     const receipt = await placed(receipts, unit, start, joined);
@@ -129,8 +114,8 @@ export async function stitch(
     if (!joint) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
 
     const origin = { name: file.name, offset: start.offset };
-    confirmed.push({ ...receipt, table, start, origin, precedence: precedenceOf(file) });
-    stitched.units++;
+    confirmed.push({ table, start, receipt: { ...receipt, origin, precedence: precedenceOf(file) } });
+    confirmation.units++;
     soFar.joint = joint;
     soFar.rows += receipt.rows;
     soFar.rejected += receipt.rejected;
@@ -139,18 +124,19 @@ export async function stitch(
     await refuseIfMostlyDamaged(receipts, unit, soFar, isLast);
   }
 
-  for (const [i, found] of (await receipts.ofActivities(activities)).entries()) {
+  const planned = unitsOf(plan, from.next, upTo);
+  for (const [i, found] of (await receipts.ofPlanned(planned)).entries()) {
     await shareThread(i);
-    const activity = activities[i]!;
-    const { file } = activity;
+    const unit = planned[i]!;
+    const { file } = unit;
     if (isStream(file)) {
-      const all = found ?? (await restream(activity));
+      const all = found ?? (await rereadStream(unit));
       for (const [index, receipt] of all.entries())
         await confirm({ file, index }, receipt, index === all.length - 1);
     } else {
-      await confirm(activity, found?.[0], activity.index === activityCount(file) - 1);
+      await confirm(unit, found?.[0], unit.index === activityCount(file) - 1);
     }
-    stitched.next++;
+    confirmation.next++;
   }
-  return { confirmed, stitched };
+  return { confirmed, confirmation };
 }

@@ -1,0 +1,118 @@
+// The activities that read files, which all sources of files share. Those that publish are in publication.ts.
+import { savePlan } from '../../lib/lake/runs/plans.js';
+import { isOpen, listRuns } from '../../lib/lake/runs/runs.js';
+import { registerInputs } from '../../lib/lake/write/receipts.js';
+import { sum } from '../../lib/util/basics.js';
+import { RetryableError } from '../../lib/util/errors.js';
+import type { FoundFile } from '../../lib/util/find-files.js';
+import { threadTask, type ActivityContext } from '../context.js';
+import { addTo, paged, toDoAndDone, unitDone, type Plan, type Tally, type UnitDone } from '../units.js';
+import { inBatches, labelOf, type Batch } from './batches.js';
+import { confirmUnits } from './boundaries.js';
+import { withCopies } from './downloads.js';
+import { isStream, workOf, type PlannedUnit } from './input.js';
+import { inspectFile } from './inspect.js';
+import { planLoad, unitsOf, type FilePlan } from './plan.js';
+import { openLoad, tallyOf, type Load } from './receipts.js';
+import { formatOf, isSizing, storeSizes, tablesOf } from './sizing.js';
+import { readStream } from './stream.js';
+import { parseUnit } from './unit.js';
+
+export interface FileOptions {
+  input: string[];
+}
+
+const inspectInThread = threadTask(
+  import.meta.url,
+  'inspect',
+  async (context, source: string, file: FoundFile, options: unknown) =>
+    inspectFile(context.lake, await context.source(source), file, options as never),
+);
+
+/**
+ * Finds the files, learns each one's format, and cuts them into units. With `needsSizing`, the plan is for measuring
+ * solid archives, and the files must be planned again after that. `downloads` is the id of the plan that fetched the
+ * web addresses among the inputs.
+ */
+export async function planFiles(
+  context: ActivityContext,
+  sourceName: string,
+  options: FileOptions,
+  downloads?: string,
+): Promise<Plan<Batch> & { needsSizing: boolean }> {
+  const { lake } = context;
+  // A forget that wakes beside a load would take out what that has just brought.
+  const forgetting = listRuns(lake).find((run) => run.name === 'forget' && isOpen(run));
+  if (forgetting) throw new RetryableError(`The run ${forgetting.id} must end first`, 1000);
+
+  const source = await context.source(sourceName);
+  return withCopies(lake, options.input, downloads, async (input) => {
+    const plan = await planLoad(lake, source, { ...options, input } as never, (file, given) =>
+      inspectInThread(context, sourceName, file, given),
+    );
+    const needsSizing = plan.files.some(isSizing);
+    const title = needsSizing ? 'sizing the archive' : undefined;
+    return { ...(await startLoad(context, plan)), title, needsSizing };
+  });
+}
+
+/** Stores a plan and the records of its inputs, and lists the units that have no receipt yet. */
+export async function startLoad(context: ActivityContext, plan: FilePlan): Promise<Plan<Batch>> {
+  const { lake } = context;
+  const id = await savePlan(lake, plan);
+  const { source, receipts } = await openLoad(context, id);
+  for (const table of tablesOf(source)) {
+    const files = plan.files.filter((file) => formatOf(source, file).table === table);
+    await registerInputs(lake, table, files);
+  }
+  const all = unitsOf(plan);
+  const found = await receipts.ofPlanned(all);
+  const { units, done } = toDoAndDone(
+    all.map((unit, i) => (found[i] ? tallyOf(found[i], workOf(unit), true) : labelOf(unit))),
+  );
+  const publishAfter = plan.isHeld ? undefined : { stagedBytes: plan.publishAfterBytes };
+  return paged(context, { id, size: sum(all.map(workOf)), done, units: inBatches(all, units), publishAfter });
+}
+
+async function readOnce(context: ActivityContext, load: Load, unit: PlannedUnit): Promise<Partial<Tally>> {
+  const size = workOf(unit);
+  // An earlier attempt may have finished and died before it could report.
+  const [done] = await load.receipts.ofPlanned([unit]);
+  if (done) return tallyOf(done, size, true);
+  if (isStream(unit.file)) return { ...(await readStream(context, load, unit.file)), size };
+  const receipt = await parseUnit(context, load.plan.source, unit);
+  return { ...tallyOf(receipt ? [receipt] : [], size, false), units: 1 };
+}
+
+/** Decodes and parses a batch of units, and leaves a staged file and a receipt for each. */
+export async function parseFiles(
+  context: ActivityContext,
+  planId: string,
+  { index, count = 1 }: Batch,
+): Promise<UnitDone<Batch>> {
+  const load = await openLoad(context, planId);
+  const tally: Partial<Tally> = {};
+  const report = (partial: Partial<Tally>): void => context.report(addTo({ ...tally }, partial));
+  const units = unitsOf(load.plan, index, index + count);
+  for (const unit of units) {
+    context.report({ ...tally });
+    addTo(tally, await readOnce({ ...context, report }, load, unit));
+  }
+  return unitDone(tally, sum(units.map((unit) => load.receipts.stagedBytes(unit))));
+}
+
+/** Reads an input that the lake already has, to bring back the values that another input had displaced. */
+export const rereadInput = parseFiles;
+
+/** Decodes a batch of a solid archive's units and parses nothing, so that their receipts give their decoded sizes. */
+export const sizeArchive = parseFiles;
+
+/** Stores where each unit of the measured archives starts in decoded bytes, which places their members. */
+export async function saveSizes(context: ActivityContext, planId: string): Promise<void> {
+  const load = await openLoad(context, planId);
+  const { confirmed } = await confirmUnits(context, load);
+  for (const stream of load.plan.files) {
+    const starts = confirmed.filter((unit) => unit.receipt.input === stream.id).map((unit) => unit.start);
+    await storeSizes(context.lake, load.source.table, stream, starts);
+  }
+}

@@ -1,0 +1,222 @@
+// Publishing moves staged rows into the table in three activities: confirm, publish each partition, clear up.
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
+import { remove } from '../../lib/lake/files.js';
+import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { collectionOf, type MergedTable } from '../../lib/lake/table.js';
+import { partitionsOf, unpublishedUnits } from '../../lib/lake/write/ledger.js';
+import {
+  isWorthPublishing,
+  planBatches,
+  publishBatch,
+  releaseStaged,
+  type ConfirmedUnit,
+  type PartitionBatch,
+  type PublishOptions,
+} from '../../lib/lake/write/publish.js';
+import { receiptPath, writeReceipt } from '../../lib/lake/write/receipts.js';
+import { stagedRows } from '../../lib/lake/write/staging.js';
+import { InputChanged, UserError } from '../../lib/util/errors.js';
+import { inTurnsByOwner } from '../../lib/util/turns.js';
+import { threadTask, type ActivityContext, type LakeContext } from '../context.js';
+import { paged, toDoAndDone, unitDone, type Plan, type Unit, type UnitDone } from '../units.js';
+import { confirmUnits, NOTHING_CONFIRMED, type Confirmation, type Confirmed } from './boundaries.js';
+import { askedFiles, isCurrent, unitsOf } from './plan.js';
+import { openLoad, type Load } from './receipts.js';
+import { refuseReversedDates } from './reversed-dates.js';
+import { tablesOf } from './sizing.js';
+import type { StagedInput } from './source.js';
+
+/** Units wait for the end of their partition until they have staged this many times `publishAfterBytes`. */
+const MAX_WAITING = 10;
+
+/** The confirmed units that are published together, and the partitions that they go to. */
+export interface Publication {
+  planId: string;
+  /** By the table's name. */
+  units: Record<string, ConfirmedUnit[]>;
+  batches: { table: string; partitions: PartitionBatch }[];
+  /** How far the load is confirmed, these units included. */
+  confirmation: Confirmation;
+}
+
+/** How far publishing has come while units still run. */
+export interface Published {
+  confirmation: Confirmation;
+  /** Confirming starts over until something is published, so it is tried ever more rarely: next at this unit. */
+  tryAt: number;
+}
+
+/**
+ * Checks that each unit began where the one before it ended, reads again those that did not, and plans the partitions
+ * to write. It goes on after what was `published` early.
+ */
+export async function confirmBoundaries(
+  context: ActivityContext,
+  planId: string,
+  published?: Published,
+): Promise<Plan> {
+  const load = await openLoad(context, planId);
+  const { plan } = load;
+  if (!(await isCurrent(context.lake, plan))) throw new InputChanged(plan.inputs.slice(0, 3).join(', '));
+  const from = published?.confirmation ?? NOTHING_CONFIRMED;
+  return planPublication(context, load, from, await confirmUnits(context, load, from));
+}
+
+/** The same for the units before `upTo`, while later ones still run. It gives no partitions until they are worth writing. */
+export async function confirmBoundariesSoFar(
+  context: ActivityContext,
+  planId: string,
+  upTo: number,
+  published: Published = { confirmation: NOTHING_CONFIRMED, tryAt: 0 },
+): Promise<{ partitions?: Plan; published: Published }> {
+  const { confirmation: from, tryAt } = published;
+  if (upTo < tryAt || upTo === from.next) return { published };
+  const load = await openLoad(context, planId);
+  const found = await confirmUnits(context, load, from, await endOfWholePartitions(load, from.next, upTo));
+  const isWorthIt = (table: MergedTable): boolean =>
+    isWorthPublishing(context.lake, table, unitsIn(table, found.confirmed), load.plan.publishAfterBytes);
+  if (found.confirmed.length === 0 || !tablesOf(load.source).some(isWorthIt))
+    return { published: { confirmation: from, tryAt: upTo + (upTo - from.next) / 4 } };
+  return {
+    partitions: await planPublication(context, load, from, found),
+    published: { confirmation: found.confirmation, tryAt: 0 },
+  };
+}
+
+/** Merges the staged rows into one large partition, or into a batch of small ones. */
+export async function publishPartition(
+  context: ActivityContext,
+  publicationId: string,
+  { index }: Unit,
+): Promise<UnitDone> {
+  const { lake, signal } = context;
+  const { planId, batches } = loadPlan<Publication>(lake, publicationId);
+  const { table, partitions } = batches[index]!;
+  // A few batches are written sooner one after the other, by a DuckDB that has several threads.
+  const areMany = batches.length >= 2 * lake.limits.threads;
+  const merge = (): Promise<void> =>
+    areMany
+      ? mergeInThread(context, publicationId, index)
+      : mergeBatch(context, publicationId, index, signal);
+  // The fence keeps two runs safe. Taking turns saves them from displacing each other's attempts.
+  const collection = lake.path(table, collectionOf(partitions[0]!.partition));
+  await markingRefusal(await openLoad(context, planId), () =>
+    inTurnsByOwner(collection, publicationId, merge),
+  );
+  return unitDone({});
+}
+
+/** Publishes the rejects of the units whose rows are now in the table, and deletes their staged files. */
+export async function clearStaged(context: ActivityContext, publicationId: string): Promise<void> {
+  const { lake } = context;
+  const { planId, units } = loadPlan<Publication>(lake, publicationId);
+  for (const table of tablesOf((await openLoad(context, planId)).source)) {
+    const own = units[table.name]!;
+    if ((await unpublishedUnits(lake, table, own)).length > 0) throw new InputChanged(lake.path(table.name));
+    await releaseStaged(lake, table, own);
+  }
+}
+
+async function mergeBatch(
+  context: LakeContext,
+  publicationId: string,
+  index: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { planId, units, batches } = loadPlan<Publication>(context.lake, publicationId);
+  const load = await openLoad(context, planId);
+  const { table: name, partitions } = batches[index]!;
+  const table = tablesOf(load.source).find((each) => each.name === name)!;
+  await publishBatch(context.lake, table, units[name]!, partitions, signal, optionsFor(load, table));
+}
+
+const mergeInThread = threadTask(import.meta.url, 'mergeBatch', (context, id: string, index: number) =>
+  mergeBatch(context, id, index),
+);
+
+const unitsIn = (table: MergedTable, confirmed: Confirmed[]): ConfirmedUnit[] =>
+  confirmed.filter((unit) => unit.table === table).map(({ receipt }) => receipt);
+
+const optionsFor = ({ lake, plan }: Load, table: MergedTable): PublishOptions => ({
+  redo: plan.redo,
+  check: (sql, meeting) => refuseReversedDates(lake, sql, table, meeting),
+});
+
+async function planPublication(
+  context: ActivityContext,
+  load: Load,
+  from: Confirmation,
+  { confirmed, confirmation }: { confirmed: Confirmed[]; confirmation: Confirmation },
+): Promise<Plan> {
+  const { lake, plan, source } = load;
+  // A partition's ledger vouches for all earlier units too, so none of those may have been deleted meanwhile.
+  const earlier = await load.receipts.ofPlanned(unitsOf(plan, 0, from.next));
+  if (earlier.includes(undefined)) throw new InputChanged(lake.path(source.table.name));
+
+  const publication: Publication = { planId: load.id, units: {}, batches: [], confirmation };
+  await markingRefusal(load, async () => {
+    if (plan.isHeld) await source.checkStaged?.(lake, stagedInputs(load, confirmed));
+    for (const table of tablesOf(source)) {
+      const units = unitsIn(table, confirmed);
+      publication.units[table.name] = units;
+      for (const partitions of await planBatches(lake, table, units, context.signal, optionsFor(load, table)))
+        publication.batches.push({ table: table.name, partitions });
+    }
+  });
+  // From here on, `verify` must not take the rows that a retired input lacks for damage.
+  for (const table of tablesOf(source))
+    for (const id of plan.redo.retired) await remove(receiptPath(lake, table, `${id}/loaded`));
+
+  const labels = publication.batches.map(({ table, partitions: [first, ...others] }) =>
+    others.length > 0
+      ? `${table} ${basename(first!.partition)} and ${others.length} more`
+      : `${table} ${basename(first!.partition)}`,
+  );
+  return paged(context, {
+    id: await savePlan(lake, publication),
+    size: labels.length,
+    ...toDoAndDone(labels),
+  });
+}
+
+/** The user is asked to give a refused file another site or wiki. The mark lets that load clear this one away. */
+async function markingRefusal({ lake, plan, receipts }: Load, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    // From a thread, only the error's name is left.
+    if ((error as Error).name === UserError.name)
+      for (const file of askedFiles(plan))
+        await writeReceipt(lake, receipts.tableOf(file), `${file.id}/input`, { ...file, isRefused: true });
+    throw error;
+  }
+}
+
+function stagedInputs({ lake, plan, receipts }: Load, confirmed: Confirmed[]): StagedInput[] {
+  const inputs = new Map<string, StagedInput>(
+    plan.files.map((file) => [file.id, { table: receipts.tableOf(file), file, staged: [] }]),
+  );
+  for (const { table, receipt } of confirmed) {
+    const path = stagedRows(lake, table, receipt.stem);
+    if (existsSync(path)) inputs.get(receipt.input)!.staged.push(path);
+  }
+  return [...inputs.values()];
+}
+
+/**
+ * Where, between two units, publishing had better end. A partition that the last units are still filling would only
+ * be written again, so those wait unless they have staged very much.
+ */
+async function endOfWholePartitions({ plan, receipts }: Load, from: number, upTo: number): Promise<number> {
+  const units = unitsOf(plan, from, upTo);
+  const found = await receipts.ofPlanned(units);
+  const filling = new Set(partitionsOf(found.at(-1) ?? []));
+  let bytes = 0;
+  for (let i = units.length - 1; i >= 0; i--) {
+    if (partitionsOf(found[i] ?? []).some((name) => !filling.has(name))) return from + i + 1;
+    bytes += receipts.stagedBytes(units[i]!);
+    if (bytes >= MAX_WAITING * plan.publishAfterBytes) return upTo;
+  }
+  return from;
+}

@@ -1,0 +1,170 @@
+import { rowsOf } from '../../lib/lake/db/query.js';
+import { isAmong } from '../../lib/lake/db/sql.js';
+import {
+  activityOf,
+  answerAnalysis,
+  planAnalysis,
+  type AnalysisPlan,
+  type AnalysisResult,
+} from '../analysis/activities.js';
+import type { Analysis, AnalysisJob } from '../analysis/analysis.js';
+import { populationOf, type Population } from '../analysis/population.js';
+import type { ActivityContext } from '../context.js';
+import { corpora } from '../corpora.js';
+import { countedRows, withAliases, type Corpus } from '../text/corpus.js';
+import type { Tally } from '../units.js';
+import {
+  chosenRows,
+  countingDocuments,
+  countingTerms,
+  gatheringText,
+  scoring,
+  type Documents,
+  type Settings,
+} from './phases.js';
+import { tfidfTable } from './table.js';
+
+/** Of the table on disk, which is about a quarter of its text. */
+const BUCKET_BYTES = 16 << 20;
+const MAX_BUCKETS = 1024;
+const TOP_USERS = 10;
+
+const ONE_DOCUMENT =
+  'Every score is 0: with one document each term is in all documents, and log10(1 / 1) is 0. ' +
+  'Use more users, or --weighting sklearn.';
+
+export interface TfidfOptions extends Omit<Settings, 'collection'> {
+  site?: string;
+  wiki?: string;
+  all?: boolean;
+}
+
+interface Document {
+  key: string;
+  displayName?: string;
+  terms: { term: string; score: number }[];
+}
+
+export interface TfidfResult {
+  /** In rank order. Empty for all users, whose terms are only in the table. */
+  documents: Document[];
+  counts: { documents: number; vocabulary: number; rows: number };
+  population: Population;
+  notes: string[];
+}
+
+async function documentsOf(
+  { lake, sql, folder, options }: AnalysisJob<Settings, Documents>,
+  corpus: Corpus,
+  keys: string[],
+): Promise<Document[]> {
+  const documents = new Map(keys.map((key): [string, Document] => [key, { key, terms: [] }]));
+  if (corpus.users) {
+    const names = await sql.all<{ key: string; name: string }>(`
+      SELECT id::VARCHAR AS key, display_name AS name FROM ${rowsOf(lake, corpus.users, options.collection)}
+      WHERE name IS NOT NULL AND ${isAmong('key', keys)}`);
+    for (const { key, name } of names) documents.get(key)!.displayName = name;
+  }
+  const terms = await sql.all<{ key: string; term: string; score: number }>(
+    `SELECT key, term, score FROM ${folder.table('tfidf')} ORDER BY key, rank`,
+  );
+  for (const { key, ...term } of terms) documents.get(key)!.terms.push(term);
+  return [...documents.values()];
+}
+
+/** A smaller text has smaller buckets, so that it still keeps several threads busy. */
+const bucketsFor = (bytes: number, most: number): number =>
+  Math.ceil(Math.max(bytes / most, Math.min(8, (4 * bytes) / most)));
+
+const phases = {
+  gatherText: gatheringText,
+  countTerms: countingTerms,
+  countDocuments: countingDocuments,
+  scoreTerms: scoring,
+};
+
+export const gatherText = activityOf(import.meta.url, gatheringText);
+export const countTerms = activityOf(import.meta.url, countingTerms);
+export const countDocuments = activityOf(import.meta.url, countingDocuments);
+export const scoreTerms = activityOf(import.meta.url, scoring);
+
+/** One analysis serves every source. */
+export const tfidfAnalysis = (
+  bucketBytes = BUCKET_BYTES,
+): Analysis<TfidfOptions, Settings, Documents, TfidfResult, keyof typeof phases> => ({
+  name: 'tfidf',
+  version: 4,
+
+  scope(lake, { site, wiki, all, topUsers = TOP_USERS, ...settings }) {
+    const { table, users, exclusions, ...corpus } = corpora[settings.source];
+    const collection = corpus.collection(lake, { site, wiki });
+    return {
+      table,
+      collection: table.collection ? collection : '',
+      also: users && !all ? [users] : [],
+      exclusions,
+      options: { ...settings, collection, topUsers: all ? undefined : topUsers },
+    };
+  },
+
+  async prepare({ lake, sql, folder, rows: stored, options, bytes }) {
+    const corpus = corpora[options.source];
+    if (corpus.aliases) await folder.saveTable(sql, 'aliases', corpus.aliases.find(stored));
+    const rows = withAliases(corpus, folder, stored);
+    const top =
+      options.topUsers === undefined
+        ? undefined
+        : await sql.all<{ key: string }>(`
+              SELECT _user::VARCHAR AS key FROM ${countedRows(corpus, lake, rows, options)}
+              GROUP BY _user ORDER BY sum(_weight) DESC, _user LIMIT ${options.topUsers}`);
+    const keys = top?.map((user) => user.key);
+    const [chosen] = await sql.all<{ count: number; share: number }>(`
+        SELECT count(DISTINCT _user) AS count, count(*) / (SELECT count(*) + 1 FROM ${stored}) AS share
+        FROM ${chosenRows(corpus, lake, rows, options, keys)}`);
+    const { count, share } = chosen!;
+    return {
+      keys,
+      count,
+      buckets: Math.max(1, Math.min(MAX_BUCKETS, count, bucketsFor(share * bytes, bucketBytes))),
+    };
+  },
+
+  phases,
+
+  async answer(job) {
+    const { lake, sql, folder, rows, options, shared } = job;
+    const corpus = corpora[options.source];
+    const [counts] = await sql.all<{ vocabulary: number; rows: number }>(`
+        SELECT count(*) AS vocabulary, (SELECT count(*) FROM ${folder.table('tfidf')}) AS rows
+        FROM ${folder.part('frequencies')} WHERE is_first`);
+    return {
+      documents: shared.keys ? await documentsOf(job, corpus, shared.keys) : [],
+      counts: { documents: shared.count, ...counts! },
+      population: await populationOf(
+        sql,
+        options.collection,
+        corpus.noun,
+        chosenRows(corpus, lake, withAliases(corpus, folder, rows), options, shared.keys),
+      ),
+      notes: shared.count === 1 && options.weighting === 'classic' ? [ONE_DOCUMENT] : [],
+    };
+  },
+
+  warnings: (lake, { source, collection }) => corpora[source].warnings?.(lake, collection) ?? [],
+
+  installs: ({ source, collection }) => [
+    { name: 'tfidf', table: tfidfTable, folder: `${source}/${collection}` },
+  ],
+});
+
+export const planTfidf = (
+  context: ActivityContext,
+  options: TfidfOptions,
+): Promise<AnalysisPlan<keyof typeof phases>> => planAnalysis(context, tfidfAnalysis(), options);
+
+/** Gives each top user's terms, and installs the table of all scores. */
+export const listTopTerms = (
+  context: ActivityContext,
+  planId: string,
+  tally: Tally,
+): Promise<TfidfResult & AnalysisResult> => answerAnalysis(context, tfidfAnalysis(), planId, tally);

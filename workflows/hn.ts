@@ -1,0 +1,91 @@
+import type { z } from 'zod';
+import type * as backfill from '../activities/hn/backfill.js';
+import type * as items from '../activities/hn/items.js';
+import type * as sync from '../activities/hn/sync.js';
+import type * as users from '../activities/hn/users.js';
+import type { Window } from '../activities/hn/window.js';
+import type { Plan, UnitDone } from '../activities/units.js';
+import { labelOfRange, secondsIn, split, type TimeRange } from '../lib/util/ranges.js';
+import { hnBackfillInput, hnSyncInput, hnUsersInput } from './inputs/hn.js';
+import { activitiesOf, runUnit } from './shared/activities.js';
+import { day } from './shared/describe.js';
+import { describeCounts, describeUsers } from './shared/results.js';
+import { runSteps, type Carried, type Run } from './shared/run.js';
+
+const { planBackfill } = activitiesOf<typeof backfill>('lake');
+const { planSync } = activitiesOf<typeof sync>('lake');
+const { publishItems, summarizeItems } = activitiesOf<typeof items>('lake');
+const { fetchItems } = activitiesOf<typeof items>('requests');
+const { planUsers, publishUsers, summarizeUsers } = activitiesOf<typeof users>('lake');
+const { fetchUsers } = activitiesOf<typeof users>('requests');
+
+/** With 2 s of latency, six requests at once use the API's whole hourly limit. A batch of users makes four. */
+const WINDOWS_AT_ONCE = 8;
+const USER_BATCHES_AT_ONCE = 2;
+/** Every window ends in a part-filled page, so none is split into parts of fewer pages than this. */
+const MIN_PAGES = 5;
+
+/** Fetches the items of a time range that the lake does not cover yet. */
+export function hnBackfill(
+  input: z.input<typeof hnBackfillInput>,
+  carried?: Carried,
+): Promise<items.ItemsResult> {
+  return runSteps(
+    { schema: hnBackfillInput, describe: describeCounts },
+    input,
+    carried,
+    async (run, options) => {
+      const plan = await run.plan(planBackfill, options);
+      await walkWindows(run, plan);
+      return run.step(summarizeItems, plan.id, run.tally);
+    },
+  );
+}
+
+/** Fetches the items since coverage ends, and again those that were young when they were last fetched. */
+export function hnSync(input: z.input<typeof hnSyncInput>, carried?: Carried): Promise<items.ItemsResult> {
+  return runSteps({ schema: hnSyncInput, describe: describeCounts }, input, carried, async (run, options) => {
+    const plan = await run.plan(planSync, options);
+    await walkWindows(run, plan);
+    return run.step(summarizeItems, plan.id, run.tally);
+  });
+}
+
+/** Fetches the profiles of the items' authors. */
+export function hnUsers(input: z.input<typeof hnUsersInput>, carried?: Carried): Promise<users.UsersResult> {
+  return runSteps({ schema: hnUsersInput, describe: describeUsers }, input, carried, async (run, options) => {
+    const plan = await run.plan(planUsers, options);
+    await run.forEachUnit(plan, fetchUsers, {
+      queue: 'hn',
+      concurrency: USER_BATCHES_AT_ONCE,
+      publishEarly: () => publishUsers(),
+    });
+    return run.step(summarizeUsers, plan.id, run.tally);
+  });
+}
+
+/** Walks each window of time from its newest second to its oldest. A window's `to` is its `created_at_i` cursor. */
+async function walkWindows(run: Run, plan: Plan<Window>): Promise<void> {
+  async function advance(window: Window, idle: number): Promise<UnitDone<Window>> {
+    const { index, from, pagesASecond = 0 } = window;
+    const windowOf = (range: TimeRange, density = pagesASecond): Window => ({
+      ...range,
+      index,
+      label: labelOfRange(range),
+      pagesASecond: density,
+    });
+
+    // With few requests in flight, latency wastes the hourly limit. So a long window is shared out first.
+    const parts = Math.min(idle + 1, Math.floor((pagesASecond * secondsIn([window])) / MIN_PAGES));
+    if (parts > 1) return { tally: {}, rest: split(window, parts).map((part) => windowOf(part)) };
+
+    const { cursor, pagesASecond: density, ...done } = await runUnit(fetchItems, 'hn', plan.id, window);
+    return { ...done, rest: cursor < from ? [] : [windowOf({ from, to: cursor }, density)] };
+  }
+
+  await run.forEachUnit(plan, advance, {
+    concurrency: WINDOWS_AT_ONCE,
+    publishEarly: () => publishItems(),
+    reached: (open) => (open.length > 0 ? day(Math.max(...open.map(({ to }) => to))) : ''),
+  });
+}

@@ -1,0 +1,69 @@
+// The steps that all workflows which read files have in common.
+import type * as files from '../../activities/ingest/activities.js';
+import type { FileOptions } from '../../activities/ingest/activities.js';
+import type { Batch } from '../../activities/ingest/batches.js';
+import type * as downloads from '../../activities/ingest/downloads.js';
+import type * as publication from '../../activities/ingest/publication.js';
+import type { Published } from '../../activities/ingest/publication.js';
+import type { FileSourceName } from '../../activities/sources.js';
+import type { Plan } from '../../activities/units.js';
+import { activitiesOf, runUnit } from './activities.js';
+import { fanOut, startOf } from './fan-out.js';
+import type { Run } from './run.js';
+
+const { planDownloads, downloadFile } = activitiesOf<typeof downloads>('downloads');
+const { planFiles, saveSizes } = activitiesOf<typeof files>('lake');
+const { sizeArchive } = activitiesOf<typeof files>('compute');
+const { confirmBoundaries, confirmBoundariesSoFar, publishPartition, clearStaged } =
+  activitiesOf<typeof publication>('lake');
+
+/** Downloads the web addresses among the inputs. Gives the id of their plan, if there are any. */
+export async function fetchInputs(run: Run, { input }: FileOptions): Promise<string | undefined> {
+  if (!input.some((each) => /^https?:\/\//i.test(each))) return undefined;
+  const plan = await run.plan(planDownloads, input);
+  await run.forEachUnit(plan, downloadFile);
+  return plan.id;
+}
+
+/** Cuts the files into units. A solid archive must be measured first, to learn where its members lie. */
+export async function planUnits(
+  run: Run,
+  source: FileSourceName,
+  options: FileOptions,
+  downloads?: string,
+): Promise<Plan<Batch>> {
+  for (;;) {
+    const plan = await run.plan(planFiles, source, options, downloads);
+    if (!plan.needsSizing) return plan;
+    await run.forEachUnit(plan, sizeArchive);
+    await run.plan(saveSizes, plan.id);
+  }
+}
+
+/** Gives the function that publishes the plan's first units while later ones still run. */
+export const publishingEarly =
+  (plan: Plan) =>
+  async (upTo: number, before: Published | undefined): Promise<Published> => {
+    const { partitions, published } = await confirmBoundariesSoFar(plan.id, upTo, before);
+    if (!partitions) return published;
+    await fanOut(partitions, startOf(partitions), {
+      concurrency: concurrencyFor(partitions),
+      work: (unit) => runUnit(publishPartition, 'workflow', partitions.id, unit),
+    });
+    await clearStaged(partitions.id);
+    return published;
+  };
+
+/** Publishes all that was not `published` early. Gives the id of that publication. */
+export async function publishStaged(run: Run, plan: Plan, published?: Published): Promise<string> {
+  const partitions = await run.step(confirmBoundaries, plan.id, published);
+  await run.forEachUnit(partitions, publishPartition, {
+    queue: 'workflow',
+    concurrency: concurrencyFor(partitions),
+    isPublishing: true,
+  });
+  return partitions.id;
+}
+
+/** A worker takes all partitions that it is offered, so few more are offered than one can write at once. */
+const concurrencyFor = ({ threads }: Plan): number => 2 * threads;

@@ -1,0 +1,176 @@
+// What every workflow's body runs in. It remembers finished steps, shows progress, and handles what is common to all.
+import {
+  ApplicationFailure,
+  continueAsNew,
+  ContinueAsNew,
+  isCancellation,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { z } from 'zod';
+import type { Plan, Tally, Unit, UnitDone } from '../../activities/units.js';
+import { failedWith, rootCause, runUnit, type Queue, type UnitActivity } from './activities.js';
+import { fanOut, startOf, type FanOut, type FanOutState } from './fan-out.js';
+import { migrateFirst } from './migration.js';
+import { noWork, ProgressReport, type Counted } from './progress.js';
+import { OLD_FORMAT } from './protocol.js';
+import { recorded } from './recorded.js';
+
+/** A short history replays quickly after a restart. */
+const MAX_EVENTS = 2500;
+const MAX_RESTARTS = 2;
+const CONCURRENCY = 32;
+
+/** What a workflow hands to its own continuation. Callers never give it. */
+export interface Carried extends Counted {
+  /** The results of the finished steps, in order. The body runs again from its top, and gets these at once. */
+  results: unknown[];
+  fanOut?: FanOutState;
+  /** How often the run has started over because an input changed. */
+  restarts: number;
+}
+
+const fresh = (restarts = 0): Carried => ({ results: [], restarts, tally: noWork() });
+
+interface UnitOptions<U extends Unit, Published> extends Pick<FanOut<U, Published>, 'publishEarly'> {
+  queue?: Queue;
+  concurrency?: number;
+  /** Says how far the work has come, from the units that are still open. */
+  reached?(open: U[]): string;
+  /** Publishing adds nothing to the counts, since its rows were counted when they were read. */
+  isPublishing?: boolean;
+}
+
+export class Run {
+  private position = 0;
+
+  constructor(
+    private readonly input: { unitsInFlight?: number },
+    private readonly state: Carried,
+    private readonly progress: ProgressReport,
+  ) {}
+
+  /** The work that the units have done. */
+  get tally(): Tally {
+    return this.state.tally;
+  }
+
+  /** Calls an activity that lists work. */
+  plan<Args extends unknown[], Result>(
+    activity: (...args: Args) => Promise<Result>,
+    ...args: Args
+  ): Promise<Result> {
+    this.progress.show({ phase: 'planning' });
+    return this.once(() => activity(...args));
+  }
+
+  /** Calls an activity that publishes, or sums up, what units have done. */
+  step<Args extends unknown[], Result>(
+    activity: (...args: Args) => Promise<Result>,
+    ...args: Args
+  ): Promise<Result> {
+    this.progress.show({ phase: 'publishing' });
+    return this.once(() => activity(...args));
+  }
+
+  /**
+   * Runs the plan's units side by side, each with `work`: an activity, or a function that calls one. Gives what the
+   * last early publishing gave. When the history grows long, the workflow continues as new and comes back here.
+   */
+  forEachUnit<U extends Unit, Published = undefined>(
+    plan: Plan<U>,
+    work: UnitActivity<U, UnitDone<U>> | FanOut<U, Published>['work'],
+    { queue = 'cpu', concurrency, publishEarly, reached, isPublishing }: UnitOptions<U, Published> = {},
+  ): Promise<Published | undefined> {
+    const { state, progress } = this;
+    return this.once(async () => {
+      if (!state.fanOut && !isPublishing) progress.begin(plan);
+      const own = (state.fanOut ??= startOf(plan)) as FanOutState<U, Published>;
+      // The fan-out has these units now, and the plan is carried over too.
+      plan.units = [];
+      progress.show(
+        isPublishing ? { phase: 'publishing' } : { phase: 'reading', reached: reached?.(own.waiting) },
+      );
+      const isDone = await fanOut(plan, own, {
+        concurrency: this.input.unitsInFlight ?? concurrency ?? Math.max(CONCURRENCY, 2 * plan.threads),
+        work(unit, idle) {
+          progress.started(unit);
+          return 'executeWithOptions' in work ? runUnit(work, queue, plan.id, unit) : work(unit, idle);
+        },
+        publishEarly,
+        onDone: (unit, done, open) => progress.finished(unit, done, reached?.(open)),
+        mustPause: () => workflowInfo().historyLength > MAX_EVENTS,
+      });
+      if (!isDone) await continueAsNew(this.input, state);
+      state.fanOut = undefined;
+      return own.published;
+    });
+  }
+
+  /** Runs the body again from its top, remembering nothing. The lake knows which work is done. */
+  startOver(): Promise<never> {
+    return continueAsNew(this.input, fresh(this.state.restarts));
+  }
+
+  private async once<Result>(call: () => Promise<Result>): Promise<Result> {
+    const { results } = this.state;
+    // Each result is wrapped, since JSON would turn an undefined one into null.
+    if (this.position === results.length) results.push({ value: await call() });
+    return (results[this.position++] as { value: Result }).value;
+  }
+}
+
+/** Runs can be started from the web UI too, so a workflow trusts no input. */
+export function checked<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const { data, error } = schema.safeParse(input ?? {});
+  if (!error) return data;
+  throw ApplicationFailure.nonRetryable(
+    `Wrong input for ${workflowInfo().workflowType}:\n${z.prettifyError(error)}`,
+    'UserError',
+  );
+}
+
+export interface Definition<Options, Result> {
+  schema: z.ZodType<Options>;
+  /** The result in Markdown, for the web UI. */
+  describe(result: Result): string;
+}
+
+/**
+ * Checks the input and runs a workflow's body, whose steps must come one after the other. The body starts over where
+ * an input file changes meanwhile, and after the migration that a lake of an earlier format needs.
+ */
+export function runSteps<Options extends object, Result extends object>(
+  { schema, describe }: Definition<Options, NoInfer<Result>>,
+  given: unknown,
+  carried: Carried | undefined,
+  body: (run: Run, options: Options) => Promise<Result>,
+): Promise<Result> {
+  return recorded(given, async () => {
+    const input: Options & { unitsInFlight?: number } = checked(schema, given);
+    // Activities do not get it, so that it is no part of what identifies an input or an answer.
+    const options = { ...input, unitsInFlight: undefined };
+    for (let state = carried ?? fresh(); ;) {
+      const progress = new ProgressReport(state);
+      try {
+        const result = await body(new Run(input, state, progress), options);
+        progress.end('done', describe(result));
+        return result;
+      } catch (error) {
+        if (error instanceof ContinueAsNew) throw error;
+        const cause = rootCause(error);
+        if (failedWith(error, OLD_FORMAT)) {
+          await migrateFirst((cause as ApplicationFailure).details![0] as string);
+          state = fresh(state.restarts);
+        } else if (failedWith(error, 'InputChanged') && state.restarts < MAX_RESTARTS) {
+          state = fresh(state.restarts + 1);
+        } else if (isCancellation(error)) {
+          progress.end('cancelled', 'Finished units are kept. The same command goes on from them.');
+          throw error;
+        } else {
+          progress.fail(cause.message);
+          throw cause instanceof ApplicationFailure ? cause : error;
+        }
+      }
+    }
+  });
+}
