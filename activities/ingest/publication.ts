@@ -4,7 +4,7 @@ import { basename } from 'node:path';
 import { remove } from '../../lib/lake/files.js';
 import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
 import { collectionOf, type MergedTable } from '../../lib/lake/table.js';
-import { partitionsOf, unpublishedUnits } from '../../lib/lake/write/ledger.js';
+import { partitionsOf } from '../../lib/lake/write/ledger.js';
 import {
   isWorthPublishing,
   planBatches,
@@ -111,11 +111,8 @@ export async function publishPartition(
 export async function clearStaged(context: ActivityContext, publicationId: string): Promise<void> {
   const { lake } = context;
   const { planId, units } = loadPlan<Publication>(lake, publicationId);
-  for (const table of tablesOf((await openLoad(context, planId)).source)) {
-    const own = units[table.name]!;
-    if ((await unpublishedUnits(lake, table, own)).length > 0) throw new InputChanged(lake.path(table.name));
-    await releaseStaged(lake, table, own);
-  }
+  const { source } = await openLoad(context, planId);
+  for (const table of tablesOf(source)) await releaseStaged(lake, table, units[table.name]!);
 }
 
 async function mergeBatch(

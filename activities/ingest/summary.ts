@@ -5,9 +5,10 @@ import type { Lake } from '../../lib/lake/lake.js';
 import { loadPlan } from '../../lib/lake/runs/plans.js';
 import { collectionOf, tableFile } from '../../lib/lake/table.js';
 import { isClaimedBy } from '../../lib/lake/write/claims.js';
-import { accountFor, ledgersOf, partitionsOf, type Accounts } from '../../lib/lake/write/ledger.js';
+import { accountFor, ledgersOf, NO_REDO, partitionsOf, type Accounts } from '../../lib/lake/write/ledger.js';
 import { stagingPath } from '../../lib/lake/write/staging.js';
 import { shareThread } from '../../lib/util/basics.js';
+import { InputChanged } from '../../lib/util/errors.js';
 import { isoTime } from '../../lib/util/time.js';
 import type { ActivityContext } from '../context.js';
 import { reusedOf, type Counts, type Tally } from '../units.js';
@@ -16,9 +17,9 @@ import { shownName, type PlannedFile } from './input.js';
 import { removeInputs } from './known.js';
 import { markLoaded, totalsOf } from './loaded.js';
 import { dropMendedRejects } from './mended.js';
-import { askedFiles, sizingUnits } from './plan.js';
+import { askedFiles, sizingUnits, unitsOf } from './plan.js';
 import { clearStaged, type Publication } from './publication.js';
-import { openLoad, type FileReceipt } from './receipts.js';
+import { openLoad, Receipts, type FileReceipt } from './receipts.js';
 import { formatOf, tablesOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
@@ -67,6 +68,9 @@ export async function summarizeLoad(
   await clearStaged(context, publicationId);
   const { planId, confirmation } = loadPlan<Publication>(context.lake, publicationId);
   const { lake, plan, source } = await openLoad(context, planId);
+  // Someone may have deleted a partition since it was written.
+  if ((await new Receipts(lake, source, NO_REDO).ofPlanned(unitsOf(plan))).includes(undefined))
+    throw new InputChanged(lake.path(source.table.name));
   const receipts = new Map<PlannedFile, FileReceipt[]>();
   for (const [i, file] of plan.files.entries()) {
     await shareThread(i);

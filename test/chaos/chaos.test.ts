@@ -26,8 +26,8 @@ const MAX_FAULTS_A_LAKE = Math.min(12, Math.ceil(WANTED / LAKES_AT_ONCE));
 const IN_PUBLISH = ' in mid-publish';
 const HN_RANGE = { from: 1_600_000_000, to: 1_610_000_000 };
 
-/** What differs between two runs that are equally right. */
-const INCIDENTAL = /^(fetched_at|text_fetched_at|input|input_id)$/;
+/** What differs between two runs that are equally right. Each run has its own copies of the files, with their own dates. */
+const INCIDENTAL = /^(as_of|fetched_at|text_fetched_at|input|input_id)$/;
 
 describe('the pipeline under faults @slow', function () {
   this.timeout(120_000 + WANTED * 30_000);
@@ -141,7 +141,7 @@ describe('the pipeline under faults @slow', function () {
             await FAULTS[left[0]].apply({ cli, lake, command, input, overlap: join(inputs, 'overlap.csv') });
             applied.push(left.shift() + suffix);
           } catch (error) {
-            // The supervisor has just ended, and taken its card with it.
+            // The supervisor has just ended, and taken its pid file with it.
             if (error.code !== 'ENOENT') throw error;
           }
         }

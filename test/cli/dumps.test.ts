@@ -20,7 +20,11 @@ describe('loading dumps with the built command @slow', () => {
     cli.path(lake),
     '--json',
   ];
-  const hashesOf = (lake) => cli.query(cli.path(lake), 'SELECT md5(t::VARCHAR) FROM so_posts t ORDER BY id');
+  const hashesOf = (lake) =>
+    cli.query(
+      cli.path(lake),
+      'SELECT md5(t::VARCHAR) FROM (SELECT * EXCLUDE (as_of) FROM so_posts) t ORDER BY id',
+    );
 
   let xml, clean;
   before(async () => {

@@ -145,12 +145,14 @@ export function runSteps<Options extends object, Result extends object>(
   carried: Carried | undefined,
   body: (run: Run, options: Options) => Promise<Result>,
 ): Promise<Result> {
+  let state = carried ?? fresh();
+  // The query is answered from the first moment.
+  let progress = new ProgressReport(state);
   return recorded(given, async () => {
     const input: Options & { unitsInFlight?: number } = checked(schema, given);
     // Activities do not get it, so that it is no part of what identifies an input or an answer.
     const options = { ...input, unitsInFlight: undefined };
-    for (let state = carried ?? fresh(); ;) {
-      const progress = new ProgressReport(state);
+    for (; ; progress = new ProgressReport(state)) {
       try {
         const result = await body(new Run(input, state, progress), options);
         progress.end('done', describe(result));
