@@ -111,8 +111,8 @@ export async function planAnalysis<Input, Options, Shared, PhaseName extends str
     const prepared = folder.note<{ shared: Shared }>('prepared') ?? {
       shared: await snapshot.read(async (view) => {
         await assertSound(view, inputs);
-        const job = { lake: view, folder, rows: rowsOf(view, files), options, bytes: sizeOf(files) };
-        return lake.sql((sql) => analysis.prepare({ ...job, sql }), signal);
+        const given = { lake: view, folder, rows: rowsOf(view, files), options, bytes: sizeOf(files) };
+        return lake.sql((sql) => analysis.prepare({ ...given, sql }), signal);
       }),
     };
     await folder.saveNote('prepared', prepared);
@@ -153,8 +153,16 @@ export function activityOf<Options, Shared>(
       const { folder, snapshot, groups, options, shared } = openPlan<Options, Shared>(lake, planId);
       const files = phase.units ? groups.flat() : groups[index]!;
       const rows = await new Snapshot(lake, snapshot).read((view) => {
-        const job = { lake: view, folder, rows: rowsOf(view, files), options, shared, index, checkCancelled };
-        return lake.sql((sql) => phase.run({ ...job, sql }));
+        const given = {
+          lake: view,
+          folder,
+          rows: rowsOf(view, files),
+          options,
+          shared,
+          index,
+          checkCancelled,
+        };
+        return lake.sql((sql) => phase.run({ ...given, sql }));
       });
       const tally = { units: 1, size: 1, rows, bytes: phase.units ? 0 : sizeOf(files) };
       await folder.saveNote(receiptName(phase, index), tally);
@@ -181,8 +189,8 @@ export async function answerAnalysis<Options, Shared, Result>(
   if (!folder.isComplete()) {
     const files = plan.groups.flat();
     const answer = await snapshot.read((view) => {
-      const job = { lake: view, folder, rows: rowsOf(view, files), options, shared };
-      return lake.sql((sql) => analysis.answer({ ...job, sql }), signal);
+      const given = { lake: view, folder, rows: rowsOf(view, files), options, shared };
+      return lake.sql((sql) => analysis.answer({ ...given, sql }), signal);
     });
     const result = { ...answer, units: plan.units };
     await folder.complete({ analysis: name, version, threadmill: VERSION, options, inputs, result });

@@ -15,7 +15,7 @@ export interface Scope<Options> {
   options: Options;
 }
 
-export interface AnalysisJob<Options, Shared> {
+export interface AnalysisContext<Options, Shared> {
   /** The lake as the run's snapshot has it. Only the scope's tables are sure to stay as they are. */
   lake: Lake;
   sql: Sql;
@@ -33,7 +33,7 @@ export interface Phase<Options, Shared> {
   /** How many units. Without it, there is one for each partition or group of small ones. */
   units?(shared: Shared): number;
   /** Saves one unit's parts and tables, and returns how many rows it handled. It may run twice. */
-  run(job: AnalysisJob<Options, Shared> & { index: number; checkCancelled(): void }): Promise<number>;
+  run(context: AnalysisContext<Options, Shared> & { index: number; checkCancelled(): void }): Promise<number>;
 }
 
 /** An analysis of one collection: phases of units, then a query over what they saved. */
@@ -43,7 +43,7 @@ export interface Analysis<Input, Options, Shared, Result, PhaseName extends stri
   version: number;
   scope(lake: Lake, input: Input): Scope<Options>;
   /** Finds, as plain JSON, what every unit must know about the whole. `bytes` is the collection's size on disk. */
-  prepare(job: {
+  prepare(context: {
     lake: Lake;
     sql: Sql;
     folder: AnalysisFolder;
@@ -54,7 +54,7 @@ export interface Analysis<Input, Options, Shared, Result, PhaseName extends stri
   /** In order, by the name of the activity that runs each. */
   phases: Record<PhaseName, Phase<Options, Shared>>;
   /** The result passes through Temporal, so it must stay small. Rows go into result tables. */
-  answer(job: AnalysisJob<Options, Shared>): Promise<Result>;
+  answer(context: AnalysisContext<Options, Shared>): Promise<Result>;
   /** Warnings about the inputs. They are not stored, so that a reused answer gets the present ones. */
   warnings?(lake: Lake, options: Options): string[];
   /** The result tables that go into the lake's derived tables, also when a stored answer is reused. */

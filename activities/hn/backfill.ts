@@ -17,7 +17,7 @@ export const backfill: Fetch<BackfillOptions> = {
   identity: ({ minCreatedAtI, maxCreatedAtI, refresh }) => [minCreatedAtI, maxCreatedAtI, refresh === true],
   scope: ({ minCreatedAtI, maxCreatedAtI, refresh }, { startedMs, now }) => ({
     ranges: union([{ from: minCreatedAtI, to: Math.min(maxCreatedAtI ?? now, now) }]),
-    settleSeconds: INDEX_LAG_SECONDS,
+    lagSeconds: INDEX_LAG_SECONDS,
     notBeforeMs: refresh ? startedMs : 0,
   }),
 };

@@ -54,7 +54,7 @@ export function receiptsOver(lake: Lake, apiUrl: string, ranges: TimeRange[]): I
 /** Which earlier fetches a run accepts. */
 export interface Trust {
   /** The index lags, so a second is final only if it was fetched at least this long afterwards. */
-  settleSeconds: number;
+  lagSeconds: number;
   /** Fetches from this time on are the run's own, and need no second reading. */
   ownSinceMs?: number;
   /** Fetches before this time do not count at all. */
@@ -63,13 +63,13 @@ export interface Trust {
 
 export const trusted = (
   pieces: Piece[],
-  { settleSeconds, ownSinceMs = Infinity, notBeforeMs = 0 }: Trust,
+  { lagSeconds, ownSinceMs = Infinity, notBeforeMs = 0 }: Trust,
 ): TimeRange[] =>
   pieces
     .filter(({ fetchedMs }) => fetchedMs >= notBeforeMs)
     .map(({ from, to, fetchedMs }) => ({
       from,
-      to: fetchedMs >= ownSinceMs ? to : Math.min(to, Math.floor(fetchedMs / 1000) - settleSeconds),
+      to: fetchedMs >= ownSinceMs ? to : Math.min(to, Math.floor(fetchedMs / 1000) - lagSeconds),
     }));
 
 export type ListedGap = Gap & { time: string };

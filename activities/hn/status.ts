@@ -58,7 +58,7 @@ export async function coverageOf(lake: Lake): Promise<Coverage[]> {
       apiUrl: receipts[0]!.apiUrl,
       ranges,
       missing: subtract([{ from: ranges[0]!.from, to: ranges.at(-1)!.to }], ranges),
-      notFinal: subtract(ranges, trusted(receipts, { settleSeconds: INDEX_LAG_SECONDS })),
+      notFinal: subtract(ranges, trusted(receipts, { lagSeconds: INDEX_LAG_SECONDS })),
       gaps: openGaps(receipts, ranges),
       rejected: sum(receipts.map(({ rejected }) => rejected)),
       ids: await countIds(lake, ranges),

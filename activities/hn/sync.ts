@@ -17,7 +17,7 @@ export const sync: Fetch<SyncOptions> = {
   // A stopped sync has moved the end of coverage past holes. Any later sync shares its work, and so fills them.
   identity: () => 'sync',
   scope({ reread }, { startedMs, before, now }) {
-    const trust = { settleSeconds: reread };
+    const trust = { lagSeconds: reread };
     const covered = union(before);
     const end = covered.at(-1)?.to ?? Math.floor(startedMs / 1000) - reread - 1;
     return { ...trust, ranges: subtract([...covered, { from: end + 1, to: now }], trusted(before, trust)) };

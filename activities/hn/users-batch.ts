@@ -3,7 +3,7 @@ import { scan } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { readReceipt } from '../../lib/lake/write/receipts.js';
-import { bytesOf, stage, stagedRows } from '../../lib/lake/write/staging.js';
+import { bytesOf, stageRows, stagedRows } from '../../lib/lake/write/staging.js';
 import { claimReceipt } from '../../lib/lake/write/standalone.js';
 import { digest, sum } from '../../lib/util/basics.js';
 import type { ActivityContext } from '../context.js';
@@ -100,7 +100,7 @@ export async function fetchBatch(
 
     const name = `${job.job}/${from}`;
     const staged = { input: digest(name, fetchedMs), stem: `${name}~${fetchedMs}` };
-    const found = await stage(lake, usersTable, staged, (sink) => {
+    const found = await stageRows(lake, usersTable, staged, (sink) => {
       answers.forEach((profile, i) =>
         sink.take(
           from + i,

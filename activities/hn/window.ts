@@ -3,7 +3,7 @@ import {
   bytesOf,
   dropStaged,
   firstReject,
-  stage,
+  stageRows,
   stagedRows,
   type Yield,
 } from '../../lib/lake/write/staging.js';
@@ -47,7 +47,7 @@ interface Hits {
 }
 
 function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }: Hits): Promise<Yield> {
-  return stage(lake, itemsTable, unit, (sink) => {
+  return stageRows(lake, itemsTable, unit, (sink) => {
     for (const [position, hit] of (JSON.parse(json) as Hit[]).entries()) {
       sink.take(
         position,

@@ -1,5 +1,5 @@
 // A unit that starts in mid-file must guess where its first record begins. Here the guesses are checked, in order.
-import type { Joint } from '../../lib/formats/records.js';
+import type { Boundary } from '../../lib/formats/records.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { writeReceipt } from '../../lib/lake/write/receipts.js';
@@ -7,9 +7,9 @@ import { dropStaged, firstReject, place, UNPLACED } from '../../lib/lake/write/s
 import { shareThread } from '../../lib/util/basics.js';
 import { RetryableError, UserError } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
-import { activityCount, isStream, precedenceOf, startOf, type PlannedUnit } from './input.js';
+import { unitCount, isStream, precedenceOf, startOf, type PlannedUnit } from './input.js';
 import { unitsOf } from './plan.js';
-import { jointAfter, stemOf, type FileReceipt, type Load, type Receipts } from './receipts.js';
+import { boundaryAfter, stemOf, type FileReceipt, type Load, type Receipts } from './receipts.js';
 import { readStream } from './stream.js';
 import { parseUnit } from './unit.js';
 
@@ -19,7 +19,7 @@ const ENOUGH_TO_JUDGE = 10_000;
 const ALWAYS_TOLERATED = 2;
 
 interface FileSoFar {
-  joint: Joint;
+  boundary: Boundary;
   rows: number;
   rejected: number;
   /** The first unit with a reject. */
@@ -40,7 +40,7 @@ export const NOTHING_CONFIRMED: Confirmation = { next: 0, units: 0 };
 
 export interface Confirmed {
   table: MergedTable;
-  start: Joint;
+  start: Boundary;
   receipt: ConfirmedUnit;
 }
 
@@ -48,7 +48,7 @@ export interface Confirmed {
 async function placed(
   receipts: Receipts,
   unit: PlannedUnit,
-  joint: Joint,
+  boundary: Boundary,
   receipt: FileReceipt,
 ): Promise<FileReceipt> {
   if (!(UNPLACED in receipt.partitions)) return receipt;
@@ -57,7 +57,7 @@ async function placed(
   const whole = await place(lake, table, receipt, {
     stem: stemOf(unit, true),
     collection: unit.file.layout.collection,
-    values: joint.context!,
+    values: boundary.context!,
   });
   await writeReceipt(lake, table, whole.stem, whole);
   await dropStaged(lake, table, receipt.stem);
@@ -92,9 +92,9 @@ export async function confirmUnits(
   const confirmation = structuredClone(from);
   const vanished = new RetryableError('Staged rows vanished while they were being published');
 
-  async function reread(unit: PlannedUnit, joint: Joint): Promise<FileReceipt> {
+  async function reread(unit: PlannedUnit, boundary: Boundary): Promise<FileReceipt> {
     if (isStream(unit.file)) throw vanished;
-    return (await parseUnit(context, plan.source, { ...unit, joint }))!;
+    return (await parseUnit(context, plan.source, { ...unit, boundary }))!;
   }
 
   async function rereadStream(unit: PlannedUnit): Promise<FileReceipt[]> {
@@ -106,17 +106,17 @@ export async function confirmUnits(
     const { file, index } = unit;
     const table = receipts.tableOf(file);
     const soFar = (confirmation.file =
-      index > 0 ? confirmation.file! : { joint: startOf(file), rows: 0, rejected: 0 });
-    const start = soFar.joint;
-    const joined = found && jointAfter(unit, start, found) ? found : await reread(unit, start);
+      index > 0 ? confirmation.file! : { boundary: startOf(file), rows: 0, rejected: 0 });
+    const start = soFar.boundary;
+    const joined = found && boundaryAfter(unit, start, found) ? found : await reread(unit, start);
     const receipt = await placed(receipts, unit, start, joined);
-    const joint = jointAfter(unit, start, receipt);
-    if (!joint) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
+    const boundary = boundaryAfter(unit, start, receipt);
+    if (!boundary) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
 
     const origin = { name: file.name, offset: start.offset };
     confirmed.push({ table, start, receipt: { ...receipt, origin, precedence: precedenceOf(file) } });
     confirmation.units++;
-    soFar.joint = joint;
+    soFar.boundary = boundary;
     soFar.rows += receipt.rows;
     soFar.rejected += receipt.rejected;
     if (receipt.rejected > 0)
@@ -134,7 +134,7 @@ export async function confirmUnits(
       for (const [index, receipt] of all.entries())
         await confirm({ file, index }, receipt, index === all.length - 1);
     } else {
-      await confirm(unit, found?.[0], unit.index === activityCount(file) - 1);
+      await confirm(unit, found?.[0], unit.index === unitCount(file) - 1);
     }
     confirmation.next++;
   }

@@ -1,6 +1,6 @@
-import type { ByteFile, ByteRange, Chunk, Codec, Seam } from '../../lib/formats/codec.js';
+import type { ByteFile, ByteRange, Chunk, Codec, DecoderState } from '../../lib/formats/codec.js';
 import { codecs, sliceOf, type FileStamp } from '../../lib/formats/file.js';
-import { firstJoint, type Joint, type RangeOfFile } from '../../lib/formats/records.js';
+import { firstBoundary, type Boundary, type RangeOfFile } from '../../lib/formats/records.js';
 import type { Origin } from '../../lib/formats/stream.js';
 import { digest } from '../../lib/util/basics.js';
 import type { InputDate } from './as-of.js';
@@ -10,7 +10,7 @@ import type { Layout } from './source.js';
 export interface Stretch {
   /** The first one's place in the stream, and the state that it starts from. */
   first: number;
-  seam: Seam;
+  seam: DecoderState;
   /** Where each one's decoded bytes start, counted from the member's start. */
   offsets: number[];
 }
@@ -75,8 +75,8 @@ export const isStream = (file: PlannedFile): boolean => file.unitBytes === undef
 export const packedBytes = ({ origin: { slice }, size }: Pick<PlannedFile, 'origin' | 'size'>): number =>
   slice ? slice.end - slice.start : size;
 
-/** The activities that read it. One reads all of a stream, and makes units of it as it goes. */
-export const activityCount = (file: PlannedFile): number =>
+/** Its units in a plan. A stream is one there, and is cut into smaller units as it is read. */
+export const unitCount = (file: PlannedFile): number =>
   isStream(file) ? 1 : (file.stretch?.offsets.length ?? Math.ceil(packedBytes(file) / file.unitBytes!));
 
 /** A stream's length is unknown, so its units start at 1 MiB and grow. */
@@ -103,8 +103,8 @@ export function workOf(unit: PlannedUnit): number {
 export const codecOf = (file: PlannedFile): Codec =>
   file.origin.packing === 'bzip2' && !isStream(file) ? codecs.bzip2 : codecs.plain;
 
-export function startOf({ layout, stretch }: PlannedFile): Joint {
-  if (!stretch) return firstJoint(layout.headerBytes);
+export function startOf({ layout, stretch }: PlannedFile): Boundary {
+  if (!stretch) return firstBoundary(layout.headerBytes);
   const offset = stretch.offsets[0]!;
   return { seam: stretch.seam, offset, skip: layout.headerBytes - offset };
 }

@@ -127,7 +127,7 @@ async function planFile<Input>(look: Look<Input>): Promise<(PlannedFile | Skippe
   ];
 }
 
-/** Settles how a file will be read, from its two ends alone. An archive can give several inputs. */
+/** Decides how a file will be read, from its two ends alone. An archive can give several inputs. */
 export async function inspectFile<Input>(
   lake: Lake,
   source: FileSource<Input>,

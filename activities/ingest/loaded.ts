@@ -3,7 +3,7 @@ import type { MergedTable } from '../../lib/lake/table.js';
 import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
 import type { Yield } from '../../lib/lake/write/staging.js';
 import { digest } from '../../lib/util/basics.js';
-import { activityCount, isStream, type PlannedFile } from './input.js';
+import { unitCount, isStream, type PlannedFile } from './input.js';
 import { stemOf, type FileReceipt } from './receipts.js';
 
 export type Totals = Omit<Yield, 'partitions'>;
@@ -30,7 +30,7 @@ export const totalsOf = (units: Totals[]): Totals =>
 /** Gives the receipts of the input's units. */
 export async function markLoaded(lake: Lake, table: MergedTable, file: PlannedFile): Promise<FileReceipt[]> {
   const read = <T>(stem: string): T | undefined => readReceipt<T>(lake, table, stem);
-  const units = isStream(file) ? read<{ units: number }>(`${file.id}/whole`)!.units : activityCount(file);
+  const units = isStream(file) ? read<{ units: number }>(`${file.id}/whole`)!.units : unitCount(file);
   const receipts = Array.from(
     { length: units },
     (_, index) =>

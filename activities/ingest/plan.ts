@@ -9,7 +9,7 @@ import { NO_REDO } from '../../lib/lake/write/ledger.js';
 import { digest, sum } from '../../lib/util/basics.js';
 import { UserError } from '../../lib/util/errors.js';
 import { findFiles, type FoundFile } from '../../lib/util/find-files.js';
-import { activityCount, type PlannedFile, type PlannedUnit } from './input.js';
+import { unitCount, type PlannedFile, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
 import { Replacer, type Replacement } from './replace.js';
 import { isSizing } from './sizing.js';
@@ -148,7 +148,7 @@ export function unitsOf(plan: FilePlan, from = 0, to = Infinity): PlannedUnit[] 
   const units: PlannedUnit[] = [];
   let first = 0;
   for (const file of plan.files) {
-    const count = activityCount(file);
+    const count = unitCount(file);
     for (let index = Math.max(0, from - first); index < Math.min(count, to - first); index++)
       units.push({ file, index });
     first += count;
@@ -162,7 +162,7 @@ export function sizingUnits(plan: FilePlan): number {
     .filter((file) => file.stretch)
     .map((file): [string, number] => [
       `${file.origin.slice!.start} ${file.path}`,
-      activityCount({ ...file, stretch: undefined }),
+      unitCount({ ...file, stretch: undefined }),
     ]);
   return sum([...new Map(streams).values()]);
 }

@@ -1,9 +1,10 @@
 // Publishing moves staged rows into the table in three activities: confirm, publish each partition, clear up.
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { remove } from '../../lib/lake/files.js';
 import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
-import { collectionOf, type MergedTable } from '../../lib/lake/table.js';
+import type { MergedTable } from '../../lib/lake/table.js';
 import { partitionsOf } from '../../lib/lake/write/ledger.js';
 import {
   isWorthPublishing,
@@ -35,7 +36,7 @@ export interface Publication {
   planId: string;
   /** By the table's name. */
   units: Record<string, ConfirmedUnit[]>;
-  batches: { table: string; partitions: PartitionBatch }[];
+  batches: (PartitionBatch & { table: string })[];
   /** How far the load is confirmed, these units included. */
   confirmation: Confirmation;
 }
@@ -92,17 +93,16 @@ export async function publishPartition(
 ): Promise<UnitDone> {
   const { lake, signal } = context;
   const { planId, batches } = loadPlan<Publication>(lake, publicationId);
-  const { table, partitions } = batches[index]!;
+  const { table } = batches[index]!;
   // A few batches are written sooner one after the other, by a DuckDB that has several threads.
   const areMany = batches.length >= 2 * lake.limits.threads;
   const merge = (): Promise<void> =>
     areMany
       ? mergeInThread(context, publicationId, index)
       : mergeBatch(context, publicationId, index, signal);
-  // The fence keeps two runs safe. Taking turns saves them from displacing each other's attempts.
-  const collection = lake.path(table, collectionOf(partitions[0]!.partition));
+  // The fence keeps two runs safe. Taking turns saves them from failing each other's attempts.
   await markingRefusal(await openLoad(context, planId), () =>
-    inTurnsByOwner(collection, publicationId, merge),
+    inTurnsByOwner(lake.path(table), publicationId, merge),
   );
   return unitDone({});
 }
@@ -123,9 +123,9 @@ async function mergeBatch(
 ): Promise<void> {
   const { planId, units, batches } = loadPlan<Publication>(context.lake, publicationId);
   const load = await openLoad(context, planId);
-  const { table: name, partitions } = batches[index]!;
+  const { table: name, ...batch } = batches[index]!;
   const table = tablesOf(load.source).find((each) => each.name === name)!;
-  await publishBatch(context.lake, table, units[name]!, partitions, signal, optionsFor(load, table));
+  await publishBatch(context.lake, table, units[name]!, batch, signal, optionsFor(load, table));
 }
 
 const mergeInThread = threadTask(import.meta.url, 'mergeBatch', (context, id: string, index: number) =>
@@ -157,8 +157,11 @@ async function planPublication(
     for (const table of tablesOf(source)) {
       const units = unitsIn(table, confirmed);
       publication.units[table.name] = units;
-      for (const partitions of await planBatches(lake, table, units, context.signal, optionsFor(load, table)))
-        publication.batches.push({ table: table.name, partitions });
+      // The checks read partitions, which another run must not replace meanwhile.
+      const batches = await inTurnsByOwner(lake.path(table.name), randomUUID(), () =>
+        planBatches(lake, table, units, context.signal, optionsFor(load, table)),
+      );
+      publication.batches.push(...batches.map((batch) => ({ ...batch, table: table.name })));
     }
   });
   // From here on, `verify` must not take the rows that a retired input lacks for damage.

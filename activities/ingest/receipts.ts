@@ -1,4 +1,4 @@
-import { joinUnit, type Edges, type Joint } from '../../lib/formats/records.js';
+import { joinUnit, type Edges, type Boundary } from '../../lib/formats/records.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { loadPlan } from '../../lib/lake/runs/plans.js';
 import type { MergedTable } from '../../lib/lake/table.js';
@@ -35,10 +35,14 @@ export function tallyOf(receipts: FileReceipt[], size: number, isReused: boolean
   };
 }
 
-/** The state after a unit, or undefined if it did not start from `joint` and must be read again. */
-export function jointAfter(unit: PlannedUnit, joint: Joint, receipt: FileReceipt): Joint | undefined {
-  if (UNPLACED in receipt.partitions && !joint.context) return undefined;
-  return joinUnit(unit.file.name, codecOf(unit.file), rangeOf(unit), joint, receipt.edges);
+/** The state after a unit, or undefined if it did not start from `boundary` and must be read again. */
+export function boundaryAfter(
+  unit: PlannedUnit,
+  boundary: Boundary,
+  receipt: FileReceipt,
+): Boundary | undefined {
+  if (UNPLACED in receipt.partitions && !boundary.context) return undefined;
+  return joinUnit(unit.file.name, codecOf(unit.file), rangeOf(unit), boundary, receipt.edges);
 }
 
 /** The receipts of one source's units. */

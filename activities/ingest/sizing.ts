@@ -1,5 +1,5 @@
 // A solid archive places its members in decoded bytes. To split one, a first pass finds each unit's decoded size.
-import type { Joint } from '../../lib/formats/records.js';
+import type { Boundary } from '../../lib/formats/records.js';
 import type { Origin } from '../../lib/formats/stream.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { MergedTable } from '../../lib/lake/table.js';
@@ -25,7 +25,7 @@ export const tablesOf = (source: FileSource<never>): MergedTable[] => [
 ];
 
 /** The state at the start of each unit of the stream. */
-type Sizes = Pick<Joint, 'seam' | 'offset'>[];
+type Sizes = Pick<Boundary, 'seam' | 'offset'>[];
 
 export const storeSizes = (
   lake: Lake,

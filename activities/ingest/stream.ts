@@ -6,7 +6,7 @@ import { textOf } from '../../lib/formats/stream.js';
 import type { ActivityContext } from '../context.js';
 import { addTo } from '../units.js';
 import { MAX_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
-import { jointAfter, tallyOf, type FileReceipt, type Load } from './receipts.js';
+import { boundaryAfter, tallyOf, type FileReceipt, type Load } from './receipts.js';
 import { parseUnit, type UnitToRead } from './unit.js';
 
 const UNITS_AHEAD = Math.min(availableParallelism(), 6);
@@ -88,7 +88,7 @@ export function readStream(
     const segments = new Segments(file, chunks, context.signal);
     const read = (unit: UnitToRead): Promise<FileReceipt | null> => parseUnit(context, plan.source, unit);
     const ahead: { receipt: Promise<FileReceipt | null>; isReused: boolean }[] = [];
-    let joint = startOf(file);
+    let boundary = startOf(file);
     let index = 0;
     try {
       for (; await segments.reach(index); index++) {
@@ -108,10 +108,10 @@ export function readStream(
         const unit = { file, index };
         const first = ahead.shift()!;
         let receipt = await first.receipt;
-        for (let extra = 1; !receipt || !jointAfter(unit, joint, receipt); extra *= 2) {
-          receipt = await read({ ...unit, joint, decoded: await segments.window(index, extra) });
+        for (let extra = 1; !receipt || !boundaryAfter(unit, boundary, receipt); extra *= 2) {
+          receipt = await read({ ...unit, boundary, decoded: await segments.window(index, extra) });
         }
-        joint = jointAfter(unit, joint, receipt)!;
+        boundary = boundaryAfter(unit, boundary, receipt)!;
         segments.release(index);
         addTo(tally, tallyOf([receipt], 0, first.isReused));
       }

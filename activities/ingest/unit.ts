@@ -1,10 +1,10 @@
 import type { ByteFile } from '../../lib/formats/codec.js';
 import { withFile } from '../../lib/formats/file.js';
 import { inMemory, OutOfBytes, type Decoded } from '../../lib/formats/memory.js';
-import { readRecords, type Edges, type Joint } from '../../lib/formats/records.js';
+import { readRecords, type Edges, type Boundary } from '../../lib/formats/records.js';
 import type { Columns } from '../../lib/lake/table.js';
 import { writeReceipt } from '../../lib/lake/write/receipts.js';
-import { stage, type RowSink } from '../../lib/lake/write/staging.js';
+import { stageRows, type RowSink } from '../../lib/lake/write/staging.js';
 import { NeedsContext, UserError } from '../../lib/util/errors.js';
 import { threadTask, type ThreadContext } from '../context.js';
 import { locate, startOf, type PlannedUnit } from './input.js';
@@ -14,7 +14,7 @@ import type { Format } from './source.js';
 
 export interface UnitToRead extends PlannedUnit {
   /** The true start, where a guess was found to be wrong. */
-  joint?: Joint;
+  boundary?: Boundary;
   /** For a unit of a stream, its bytes and some after them. */
   decoded?: Decoded;
 }
@@ -22,7 +22,7 @@ export interface UnitToRead extends PlannedUnit {
 function readRows(
   format: Format,
   wanted: UnitToRead,
-  start: Joint | undefined,
+  start: Boundary | undefined,
   file: ByteFile,
   sink: RowSink<Columns>,
   checkCancelled: () => void,
@@ -52,10 +52,10 @@ async function readUnit(
   sourceName: string,
   wanted: UnitToRead,
 ): Promise<FileReceipt | null> {
-  const { file, index, joint, decoded } = wanted;
+  const { file, index, boundary, decoded } = wanted;
   const format = formatOf(await source(sourceName), file);
-  const start = joint ?? (index === 0 ? startOf(file) : undefined);
-  const unit = { input: file.id, index, stem: stemOf(wanted, joint !== undefined) };
+  const start = boundary ?? (index === 0 ? startOf(file) : undefined);
+  const unit = { input: file.id, index, stem: stemOf(wanted, boundary !== undefined) };
   try {
     const options = {
       ...unit,
@@ -63,7 +63,7 @@ async function readUnit(
       date: { asOf: file.asOf, isGiven: file.datedBy === 'flag' },
       lacks: format.lacks?.(file.layout),
     };
-    const found = await stage(lake, format.table, options, (sink) => {
+    const found = await stageRows(lake, format.table, options, (sink) => {
       const read = (bytes: ByteFile): { edges: Edges } => ({
         edges: readRows(format, wanted, start, bytes, sink, checkCancelled),
       });

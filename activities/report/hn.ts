@@ -7,13 +7,13 @@ import { command } from './commands.js';
 import { chart, grid, table } from './figure.js';
 import { html } from './html.js';
 import { colour, overTime, type Key } from './plot.js';
-import { joined, named, type Section, type SectionJob } from './section.js';
+import { joined, named, type Section, type SectionContext } from './section.js';
 import { termsSection } from './terms.js';
 import { number, percent, plural } from './words.js';
 
 const TOP = 10;
 const RANGES_LISTED = 20;
-const TYPES = { comment: 'blue', story: 'orange', job: 'green', poll: 'pink', pollopt: 'sky' };
+const TYPES = { comment: 'blue', story: 'orange', context: 'green', poll: 'pink', pollopt: 'sky' };
 const DOMAIN = String.raw`lower(regexp_extract(url, '(?i)^https?://(?:[^/?#]*@)?(?:www\.)?(\[[^\]]*\]|[^/?#:]+)', 1))`;
 
 type Month = Record<keyof typeof TYPES, number> & { month: string; coverage: 'whole' | 'part' | 'none' };
@@ -30,11 +30,11 @@ export function coverageIn(month: string, coverage: Coverage[]): Month['coverage
   const hasGap = coverage.some(({ gaps }) =>
     gaps.some(({ second }) => overlaps(range, { from: second, to: second })),
   );
-  const settled = coverage.flatMap(({ ranges, notFinal }) => subtract(ranges, notFinal));
-  return hasGap || secondsIn(subtract([range], settled)) > 0 ? 'part' : 'whole';
+  const final = coverage.flatMap(({ ranges, notFinal }) => subtract(ranges, notFinal));
+  return hasGap || secondsIn(subtract([range], final)) > 0 ? 'part' : 'whole';
 }
 
-async function monthsOf({ sql, rows }: SectionJob, coverage: Coverage[]): Promise<Month[]> {
+async function monthsOf({ sql, rows }: SectionContext, coverage: Coverage[]): Promise<Month[]> {
   const types = Object.keys(TYPES);
   const months = await sql.all<Month>(`
     WITH counted AS (
@@ -83,10 +83,10 @@ function drawMonths(months: Month[], width: number): string {
   ]);
 }
 
-export async function hnSection(job: SectionJob): Promise<Section> {
-  const { lake, sql, rows } = job;
+export async function hnSection(context: SectionContext): Promise<Section> {
+  const { lake, sql, rows } = context;
   const coverage = await coverageOf(lake);
-  const months = await monthsOf(job, coverage);
+  const months = await monthsOf(context, coverage);
   const stories = await sql.all<{
     id: number;
     title: string | null;
@@ -123,7 +123,7 @@ export async function hnSection(job: SectionJob): Promise<Section> {
       size: 'wide',
       title: 'Items a month, by type',
       method:
-        'By time of creation. A shaded month was not fetched whole, or was fetched before the index settled, so its count may be too low.',
+        'By time of creation. A shaded month was not fetched whole, or was fetched before the search index had caught up, so its count may be too low.',
       rows: months,
       draw: drawMonths,
     })}
@@ -138,7 +138,7 @@ export async function hnSection(job: SectionJob): Promise<Section> {
           of: 'title',
           // A synthetic id would lead to someone's real item.
           show: ({ id, title }) =>
-            job.isSynthetic
+            context.isSynthetic
               ? title
               : html`<a href="https://news.ycombinator.com/item?id=${id}">${title ?? id}</a>`,
         },
@@ -190,5 +190,5 @@ export async function hnSection(job: SectionJob): Promise<Section> {
     .slice(0, RANGES_LISTED)
     .map(({ from, to }) => command('hnBackfill', { minCreatedAtI: from, maxCreatedAtI: to }));
   if (ranges.length > RANGES_LISTED) commands.push(`# and ${ranges.length - RANGES_LISTED} more ranges`);
-  return { ...joined({ findings, body, missing: [] }, await termsSection(job)), commands };
+  return { ...joined({ findings, body, missing: [] }, await termsSection(context)), commands };
 }

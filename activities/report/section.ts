@@ -17,7 +17,7 @@ export interface Subject {
   answers: Record<string, string[]>;
 }
 
-export interface SectionJob extends Subject {
+export interface SectionContext extends Subject {
   /** The lake as the run's snapshot has it. */
   lake: Lake;
   sql: Sql;

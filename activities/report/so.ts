@@ -6,7 +6,7 @@ import { bars } from './bars.js';
 import { command } from './commands.js';
 import { chart, grid, table } from './figure.js';
 import { html, type Part } from './html.js';
-import { joined, lacking, named, type Section, type SectionJob } from './section.js';
+import { joined, lacking, named, type Section, type SectionContext } from './section.js';
 import { termsSection } from './terms.js';
 import { number, plural, span } from './words.js';
 
@@ -26,7 +26,7 @@ const user = (site: string, id: number | string, displayName?: string | null): P
 
 /** An answer has no title of its own. */
 async function questionsOf(
-  { lake, sql, name, rows }: SectionJob,
+  { lake, sql, name, rows }: SectionContext,
   answers: number[],
 ): Promise<Map<number, string>> {
   if (answers.length === 0) return new Map();
@@ -46,15 +46,15 @@ function mentionsOf([first, ...others]: Rankings[]): SoAnalyzeResult['mentions']
   );
 }
 
-async function rankingsSection(job: SectionJob): Promise<Section> {
-  const { name: site } = job;
-  const answers = answersOf<SoAnalyzeResult, SoAnalyzeOptions>(job.lake, job.answers.soAnalyze);
+async function rankingsSection(context: SectionContext): Promise<Section> {
+  const { name: site } = context;
+  const answers = answersOf<SoAnalyzeResult, SoAnalyzeOptions>(context.lake, context.answers.soAnalyze);
   if (!answers[0]) return lacking('Top posts and users', command('soAnalyze', { site }));
   const { topPosts, topUsers, mentions, population } = answers[0].result;
   const noun = answers[0].options.postType === 'all' ? 'post' : answers[0].options.postType;
   const top = topPosts.slice(0, IN_TABLE);
   const questions = await questionsOf(
-    job,
+    context,
     top.filter((post) => post.title === null).map((post) => post.id),
   );
   const posts = top.map((post) => ({
@@ -138,15 +138,15 @@ async function rankingsSection(job: SectionJob): Promise<Section> {
 }
 
 /** The overview repeats the warnings, because it repeats the answers. */
-const warningsSection = ({ warnings }: SectionJob): Section => ({
+const warningsSection = ({ warnings }: SectionContext): Section => ({
   findings: warnings,
   body: warnings.map((warning) => html`<p class="warning">${warning}</p>`),
   missing: [],
 });
 
-export const siteSection = async (job: SectionJob): Promise<Section> =>
+export const siteSection = async (context: SectionContext): Promise<Section> =>
   joined(
-    warningsSection(job),
-    await rankingsSection(job),
-    await termsSection(job, (key, name) => user(job.name, key, name)),
+    warningsSection(context),
+    await rankingsSection(context),
+    await termsSection(context, (key, name) => user(context.name, key, name)),
   );

@@ -10,7 +10,7 @@ import { bars } from './bars.js';
 import { tfidfCommand } from './commands.js';
 import { chart } from './figure.js';
 import { html, type Part } from './html.js';
-import { lacking, type Section, type SectionJob } from './section.js';
+import { lacking, type Section, type SectionContext } from './section.js';
 import { plural, span } from './words.js';
 
 const [USERS, TERMS] = [12, 10];
@@ -20,7 +20,7 @@ const IPV6_PIECE = /^(?=.*\d)[\da-f]{2,4}$/;
 const FORMULAS = { classic: 'Classic TF-IDF', sklearn: 'TF-IDF as in scikit-learn' };
 
 export async function termsSection(
-  { lake, sql, mask, source, name, rows, answers }: SectionJob,
+  { lake, sql, mask, source, name, rows, answers }: SectionContext,
   userOf: (key: string, displayName?: string) => Part = (key) => key,
 ): Promise<Section> {
   const [answer] = answersOf<TfidfResult, Settings>(lake, answers.tfidf?.slice(0, 1));

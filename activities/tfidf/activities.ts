@@ -7,7 +7,7 @@ import {
   type AnalysisPlan,
   type AnalysisResult,
 } from '../analysis/activities.js';
-import type { Analysis, AnalysisJob } from '../analysis/analysis.js';
+import type { Analysis, AnalysisContext } from '../analysis/analysis.js';
 import { populationOf, type Population } from '../analysis/population.js';
 import type { ActivityContext } from '../context.js';
 import { corpora } from '../corpora.js';
@@ -54,7 +54,7 @@ export interface TfidfResult {
 }
 
 async function documentsOf(
-  { lake, sql, folder, options }: AnalysisJob<Settings, Documents>,
+  { lake, sql, folder, options }: AnalysisContext<Settings, Documents>,
   corpus: Corpus,
   keys: string[],
 ): Promise<Document[]> {
@@ -131,14 +131,14 @@ export const tfidfAnalysis = (
 
   phases,
 
-  async answer(job) {
-    const { lake, sql, folder, rows, options, shared } = job;
+  async answer(context) {
+    const { lake, sql, folder, rows, options, shared } = context;
     const corpus = corpora[options.source];
     const [counts] = await sql.all<{ vocabulary: number; rows: number }>(`
         SELECT count(*) AS vocabulary, (SELECT count(*) FROM ${folder.table('tfidf')}) AS rows
         FROM ${folder.part('frequencies')} WHERE is_first`);
     return {
-      documents: shared.keys ? await documentsOf(job, corpus, shared.keys) : [],
+      documents: shared.keys ? await documentsOf(context, corpus, shared.keys) : [],
       counts: { documents: shared.count, ...counts! },
       population: await populationOf(
         sql,

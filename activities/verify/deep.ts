@@ -1,4 +1,4 @@
-// Reads an input from front to back with another bzip2 decoder, and with no units, guesses or stitch.
+// Reads an input from front to back with another bzip2 decoder, and with no units and no guesses.
 import { createReadStream } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import unbzip2 from 'unbzip2-stream';

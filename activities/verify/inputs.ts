@@ -1,7 +1,7 @@
 // The accounting of input files: receipts against each other, and against the ledgers.
 import { isDeepStrictEqual } from 'node:util';
 import { stateOf } from '../../lib/formats/file.js';
-import type { Joint } from '../../lib/formats/records.js';
+import type { Boundary } from '../../lib/formats/records.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import { receiptPath, receiptsIn } from '../../lib/lake/write/receipts.js';
@@ -9,7 +9,7 @@ import { mendedRejectsOf } from '../../lib/lake/write/rejects.js';
 import { UserError } from '../../lib/util/errors.js';
 import { startOf, isStream, type PlannedFile } from '../ingest/input.js';
 import { totalsOf, type Loaded } from '../ingest/loaded.js';
-import { jointAfter, type FileReceipt } from '../ingest/receipts.js';
+import { boundaryAfter, type FileReceipt } from '../ingest/receipts.js';
 import { isSizing } from '../ingest/sizing.js';
 import { damaged, type Claim, type Finding, type Outcome, type Reload } from './findings.js';
 import { filesFor, Published } from './published.js';
@@ -64,8 +64,8 @@ export class InputReceipts {
   /** The receipt that counts for each unit of a loaded input. */
   units(): (FileReceipt | null | undefined)[] {
     return Array.from({ length: this.loaded?.units ?? 0 }, (_, index) => {
-      const settled = this.read<FileReceipt>(`${index}-settled`);
-      return settled === undefined ? this.read<FileReceipt>(`${index}`) : settled;
+      const reread = this.read<FileReceipt>(`${index}-settled`);
+      return reread === undefined ? this.read<FileReceipt>(`${index}`) : reread;
     });
   }
 
@@ -136,9 +136,11 @@ export class InputReceipts {
 
 /** True if each unit began where the one before it ended. */
 function joins(file: PlannedFile, receipts: FileReceipt[]): boolean {
-  let joint: Joint | undefined = startOf(file);
+  let boundary: Boundary | undefined = startOf(file);
   try {
-    return receipts.every((receipt, index) => (joint = jointAfter({ file, index }, joint!, receipt)));
+    return receipts.every(
+      (receipt, index) => (boundary = boundaryAfter({ file, index }, boundary!, receipt)),
+    );
   } catch (error) {
     if (error instanceof UserError) return false;
     throw error;

@@ -21,7 +21,7 @@ export interface Chunk {
 }
 
 /** What the units so far hand to the next one. */
-export interface Seam {
+export interface DecoderState {
   /** Where the next block starts, in the codec's own measure: bits for bzip2. */
   at: number;
   /** The checksum of the open stream so far. */
@@ -53,12 +53,12 @@ export interface RangeReader {
   span(): Span;
 }
 
-/** A file encoding that can be read from the middle. The first unit starts at the seam `{ at: 0, crc: 0 }`. */
+/** A file encoding that can be read from the middle. The first unit starts from the state `{ at: 0, crc: 0 }`. */
 export interface Codec {
   /** Throws where a look at the file's ends shows that it is cut. */
   check(file: ByteFile): void;
   /** Reads from `at`, or where that is unknown, from the first block that it finds in the range. */
   read(file: ByteFile, range: ByteRange, at?: number): RangeReader;
-  /** The seam after a unit, or undefined if the unit did not start at `seam`. Throws on a wrong checksum. */
-  join(path: string, seam: Seam, range: ByteRange, span: Span): Seam | undefined;
+  /** The state after a unit, or undefined if the unit did not start at `seam`. Throws on a wrong checksum. */
+  join(path: string, seam: DecoderState, range: ByteRange, span: Span): DecoderState | undefined;
 }

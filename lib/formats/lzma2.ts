@@ -25,11 +25,11 @@ export async function quickLzma2(dictionaryCode: number): Promise<Decode | undef
     const decoder = library.createUnxz({ chunkSize: 1 << 20 });
     const decoded: Buffer[] = [];
     let failure: Error | undefined;
-    let settle = (): void => {};
+    let wake = (): void => {};
     decoder.on('data', (chunk) => decoded.push(chunk as Buffer));
-    decoder.on('error', (error) => ((failure = error as Error), settle()));
+    decoder.on('error', (error) => ((failure = error as Error), wake()));
     const write = (piece: Buffer): Promise<void> =>
-      new Promise((resolve) => decoder.write(piece, (settle = () => resolve())));
+      new Promise((resolve) => decoder.write(piece, (wake = () => resolve())));
 
     // The stream is never ended, since the xz file has no end. One piece is decoded while the last is being read.
     let writing = write(xzStart(dictionaryCode));

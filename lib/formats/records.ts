@@ -1,7 +1,7 @@
 import { UserError } from '../util/errors.js';
-import type { ByteFile, ByteRange, Chunk, Codec, Seam, Span } from './codec.js';
+import type { ByteFile, ByteRange, Chunk, Codec, DecoderState, Span } from './codec.js';
 
-/** The bytes at hand do not settle the question. Never returned at the end of the input. */
+/** The bytes at hand are too few to tell. It is never returned at the end of the input. */
 export const MORE = -1;
 
 export const MAX_RECORD_BYTES = 64 << 20;
@@ -18,8 +18,9 @@ export interface Splitter {
 export type Context = Record<string, string | number | boolean> | null;
 
 /** The state between two units. */
-export interface Joint {
-  seam: Seam;
+export interface Boundary {
+  /** Receipts store the state under this name. */
+  seam: DecoderState;
   /** Decoded bytes before the next unit. */
   offset: number;
   /** Decoded bytes at the start of the next unit that belong to an earlier record, or to the header. */
@@ -41,7 +42,7 @@ export interface Edges {
 /** Takes whole records: record i is `bytes` from `bounds[i]` to `bounds[i + 1]`, and `bytes` starts at `base`. */
 export type RecordBatch = (bytes: Buffer, bounds: number[], base: number, isLast: boolean) => void;
 
-export const firstJoint = (headerBytes: number): Joint => ({
+export const firstBoundary = (headerBytes: number): Boundary => ({
   seam: { at: 0, crc: 0 },
   offset: 0,
   skip: headerBytes,
@@ -90,24 +91,24 @@ export interface RangeOfFile {
   range: ByteRange;
 }
 
-/** Reads the records that start in a range: from `joint` where the true start is known, else from a guess. */
+/** Reads the records that start in a range: from `boundary` where the true start is known, else from a guess. */
 export function readRecords(
   { file, codec, range }: RangeOfFile,
   splitter: Splitter,
-  joint: Joint | undefined,
+  boundary: Boundary | undefined,
   take: RecordBatch,
 ): Edges {
-  const reader = codec.read(file, range, joint?.seam.at);
+  const reader = codec.read(file, range, boundary?.seam.at);
   const window = new Window(reader.chunks);
   const limit = (start: number, end: number): void => {
     if (end - start <= MAX_RECORD_BYTES) return;
     throw new UserError(
-      `Cannot read ${file.path}: the record at byte ${(joint?.offset ?? 0) + window.base + start} of its text ` +
+      `Cannot read ${file.path}: the record at byte ${(boundary?.offset ?? 0) + window.base + start} of its text ` +
         `is over the limit of ${MAX_RECORD_BYTES >> 20} MiB.\nThe file is probably damaged there: get it again.`,
     );
   };
 
-  let begin = joint?.skip ?? MORE;
+  let begin = boundary?.skip ?? MORE;
   while (begin === MORE) {
     limit(0, window.bytes.length);
     window.advance(0);
@@ -130,20 +131,25 @@ export function readRecords(
   }
 }
 
-/** The joint after a unit, or undefined if the unit did not begin where the one before it ended. */
+/** The boundary after a unit, or undefined if the unit did not begin where the one before it ended. */
 export function joinUnit(
   path: string,
   codec: Codec,
   range: ByteRange,
-  joint: Joint,
+  boundary: Boundary,
   edges: Edges,
-): Joint | undefined {
+): Boundary | undefined {
   const { length, begin, end } = edges;
-  const passedOver = joint.skip >= length;
-  if (passedOver ? begin < length : begin !== joint.skip) return undefined;
-  const seam = codec.join(path, joint.seam, range, edges.span);
-  const context = edges.context === undefined ? joint.context : edges.context;
+  const passedOver = boundary.skip >= length;
+  if (passedOver ? begin < length : begin !== boundary.skip) return undefined;
+  const seam = codec.join(path, boundary.seam, range, edges.span);
+  const context = edges.context === undefined ? boundary.context : edges.context;
   return (
-    seam && { seam, context, offset: joint.offset + length, skip: (passedOver ? joint.skip : end) - length }
+    seam && {
+      seam,
+      context,
+      offset: boundary.offset + length,
+      skip: (passedOver ? boundary.skip : end) - length,
+    }
   );
 }

@@ -161,7 +161,7 @@ describe('the pipeline under faults @slow', function () {
     const names = Object.keys(FAULTS);
     const tally = {};
     let [lakes, done, planned] = [0, 0, 0];
-    async function lane() {
+    async function runLakes() {
       while (done + planned < WANTED) {
         const name = `lake-${++lakes}`;
         const random = new Random(SEED * 1000 + lakes);
@@ -191,7 +191,7 @@ describe('the pipeline under faults @slow', function () {
         rmSync(cli.path(name), { recursive: true });
       }
     }
-    await Promise.all(Array.from({ length: LAKES_AT_ONCE }, lane));
+    await Promise.all(Array.from({ length: LAKES_AT_ONCE }, runLakes));
     // A pipeline that ends before its first fault proves nothing.
     assert.ok(lakes <= done, `${lakes} lakes took only ${done} faults`);
     // Only a long run is sure to draw every fault.

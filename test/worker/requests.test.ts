@@ -4,7 +4,7 @@ import { digest } from '../../lib/util/basics.js';
 import { workflowIdOf } from '../../worker/client/requests.js';
 import { searchAttributesOf } from '../../worker/client/search-attributes.js';
 import { inputs } from '../../workflows/inputs/index.js';
-import { useTemp } from '../support/stage.js';
+import { useTemp } from '../support/drive.js';
 
 describe('what a run is called', () => {
   const temp = useTemp();

@@ -5,7 +5,7 @@ import { bars } from '../bars.js';
 import { chart, table, unbroken } from '../figure.js';
 import { html, masked, type Html } from '../html.js';
 import { colour, overTime } from '../plot.js';
-import type { SectionJob } from '../section.js';
+import type { SectionContext } from '../section.js';
 import { clip, number, plural, span } from '../words.js';
 import { estimated, withEstimate, type Wars } from './wars.js';
 
@@ -72,7 +72,12 @@ function drawDays(days: DayRow[], width: number): string {
   ]);
 }
 
-async function daysChart({ sql }: SectionJob, wars: Wars, pageId: number, article: Article): Promise<Html> {
+async function daysChart(
+  { sql }: SectionContext,
+  wars: Wars,
+  pageId: number,
+  article: Article,
+): Promise<Html> {
   const { quantile, minEdits } = wars.options;
   const threshold = poissonQuantile(quantile, article.daily_mean);
   const days = await sql.all<DayRow>(`
@@ -92,7 +97,7 @@ async function daysChart({ sql }: SectionJob, wars: Wars, pageId: number, articl
   });
 }
 
-async function revertsChart({ sql, mask }: SectionJob, wars: Wars, pageId: number): Promise<Html> {
+async function revertsChart({ sql, mask }: SectionContext, wars: Wars, pageId: number): Promise<Html> {
   const pairs = await sql.all<{
     reverter: string;
     reverter_is_anonymous: boolean;
@@ -140,7 +145,7 @@ async function revertsChart({ sql, mask }: SectionJob, wars: Wars, pageId: numbe
 }
 
 async function commentsTable(
-  { sql, mask, rows }: SectionJob,
+  { sql, mask, rows }: SectionContext,
   wars: Wars,
   pageId: number,
   article: Article,
@@ -184,8 +189,8 @@ async function commentsTable(
   });
 }
 
-export async function caseStudy(job: SectionJob, wars: Wars, pageId: number): Promise<Html> {
-  const [found] = await job.sql.all<Article>(
+export async function caseStudy(context: SectionContext, wars: Wars, pageId: number): Promise<Html> {
+  const [found] = await context.sql.all<Article>(
     `FROM ${wars.folder.table('articles')} WHERE page_id = ${pageId}`,
   );
   const article = found!;
@@ -196,9 +201,9 @@ export async function caseStudy(job: SectionJob, wars: Wars, pageId: number): Pr
       ${span(article.first_edit, article.last_edit)}. M is ${number(article.m)}, with
       ${plural(article.mutual_pairs, 'mutually reverting pair')}${estimated(wars)}.
     </p>
-    ${await daysChart(job, wars, pageId, article)}
+    ${await daysChart(context, wars, pageId, article)}
     <div class="grid">
-      ${await revertsChart(job, wars, pageId)}${await commentsTable(job, wars, pageId, article)}
+      ${await revertsChart(context, wars, pageId)}${await commentsTable(context, wars, pageId, article)}
     </div>
   </article>`;
 }

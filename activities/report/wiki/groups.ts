@@ -3,7 +3,7 @@ import type { Contrast, Day, GroupName, MeasureTest } from '../../wiki/wars/resu
 import { read } from '../../wiki/wars/sql.js';
 import { chart, grid, table, unbroken } from '../figure.js';
 import { html, type Html, type Part } from '../html.js';
-import type { Section, SectionJob } from '../section.js';
+import type { Section, SectionContext } from '../section.js';
 import { number, percent, plural, pValue } from '../words.js';
 import { distribution, GROUPS, type Unit } from './distribution.js';
 import { estimated, withEstimate, type Wars } from './wars.js';
@@ -142,7 +142,7 @@ function findingsOf(wars: Wars): Part[] {
   ];
 }
 
-export async function groupsSection({ sql }: SectionJob, wars: Wars): Promise<Section> {
+export async function groupsSection({ sql }: SectionContext, wars: Wars): Promise<Section> {
   const { options } = wars;
   const days = await read<Member>(sql, `FROM ${wars.folder.table('groups')}`);
   const charted = (Object.keys(MEASURES) as Measure[]).filter((measure) => MEASURES[measure].title);

@@ -5,7 +5,7 @@ import { chart, grid } from '../figure.js';
 import { DATABASE_VERSION } from '../geolocate.js';
 import { html, type Html } from '../html.js';
 import { choropleth, isOnMap, type CountryRow } from '../map.js';
-import type { Section, SectionJob } from '../section.js';
+import type { Section, SectionContext } from '../section.js';
 import { number, percent, plural } from '../words.js';
 
 const TOP = 10;
@@ -45,13 +45,13 @@ function ranking(of: string, title: string, rows: CountryRow[]): Html {
   });
 }
 
-export async function mapsSection(job: SectionJob): Promise<Section> {
-  const groupsOf = job.answers.wikiEditWars?.[0];
+export async function mapsSection(context: SectionContext): Promise<Section> {
+  const groupsOf = context.answers.wikiEditWars?.[0];
   const rowsOf = (of: string): Promise<CountryRow[]> =>
-    job.sql.all(`
+    context.sql.all(`
       SELECT country_code, country, edits,
         if(country_code IS NULL, NULL, edits / sum(edits) FILTER (country_code IS NOT NULL) OVER ()) AS share
-      FROM ${countriesFolder(job.lake, { ...job, groupsOf }).table('countries')} WHERE edits_of = '${of}' ORDER BY edits DESC, country_code`);
+      FROM ${countriesFolder(context.lake, { ...context, groupsOf }).table('countries')} WHERE edits_of = '${of}' ORDER BY edits DESC, country_code`);
   const [all, outliers, control] = [await rowsOf('all'), await rowsOf('outliers'), await rowsOf('control')];
   const [top] = placedOf(all);
   const body = html`<h4>Where anonymous edits come from</h4>

@@ -4,7 +4,7 @@ import { bars } from '../bars.js';
 import { command } from '../commands.js';
 import { chart, grid } from '../figure.js';
 import { html, type Html } from '../html.js';
-import { joined, lacking, named, type Section, type SectionJob } from '../section.js';
+import { joined, lacking, named, type Section, type SectionContext } from '../section.js';
 import { termsSection } from '../terms.js';
 import { number, plural, span } from '../words.js';
 import { caseStudy } from './case-study.js';
@@ -77,7 +77,7 @@ function rankingsSection(wars: Wars): Section {
 }
 
 /** Each --article of the analyses like the latest, then the top wars: by M, or else the outlier days with bickering. */
-async function casesSection(job: SectionJob, all: Wars[]): Promise<Section> {
+async function casesSection(context: SectionContext, all: Wars[]): Promise<Section> {
   const [latest] = all as [Wars];
   const cases = new Map<number, Wars>();
   // Under other options, an article's figures would contradict the rankings.
@@ -93,21 +93,21 @@ async function casesSection(job: SectionJob, all: Wars[]): Promise<Section> {
   for (const pageId of [...fought].slice(0, TOP_WARS)) if (!cases.has(pageId)) cases.set(pageId, latest);
 
   const studies: Html[] = [];
-  for (const [pageId, wars] of cases) studies.push(await caseStudy(job, wars, pageId));
+  for (const [pageId, wars] of cases) studies.push(await caseStudy(context, wars, pageId));
   const body = html`<h4>Case studies</h4>
     <p>
       ${studies.length === 0 && 'No article had a war.'}
       ${leftOut.length > 0 && `Left out for size: ${plural(leftOut.length, 'article')} of earlier runs.`} To
-      add an article: <code>${command('wikiEditWars', { wiki: job.name, article: 'TITLE' })}</code>
+      add an article: <code>${command('wikiEditWars', { wiki: context.name, article: 'TITLE' })}</code>
     </p>
     ${studies}`;
   return { findings: [], body, missing: [] };
 }
 
-export async function wikiSection(job: SectionJob): Promise<Section> {
-  const all = answersOf<Wars['result'], Wars['options']>(job.lake, job.answers.wikiEditWars);
+export async function wikiSection(context: SectionContext): Promise<Section> {
+  const all = answersOf<Wars['result'], Wars['options']>(context.lake, context.answers.wikiEditWars);
   const wars = all[0]
-    ? [rankingsSection(all[0]), await groupsSection(job, all[0]), await casesSection(job, all)]
-    : [lacking('Rankings, edit wars and case studies', command('wikiEditWars', { wiki: job.name }))];
-  return joined(...wars, await mapsSection(job), await termsSection(job));
+    ? [rankingsSection(all[0]), await groupsSection(context, all[0]), await casesSection(context, all)]
+    : [lacking('Rankings, edit wars and case studies', command('wikiEditWars', { wiki: context.name }))];
+  return joined(...wars, await mapsSection(context), await termsSection(context));
 }

@@ -31,7 +31,7 @@ function escapeOf(best: Escape[], isTabbed: boolean, isLikeMySql: boolean): Esca
   return escape === 'doubled' ? undefined : escape;
 }
 
-/** Settles what holds for a whole file. It reads on until nothing further down could change that. */
+/** Decides what holds for a whole file. It reads on until nothing further down could change that. */
 export async function csvLayoutOf(
   file: Inspected,
   options: { site?: string; dateOrder?: DateOrder },

@@ -19,7 +19,7 @@ import { chooseGroups } from './groups.js';
 import { loadHistory } from './history.js';
 import { matchOnEdits } from './match.js';
 import { measureDays } from './measures.js';
-import type { EditWarsOptions, Job, Options, Shared } from './options.js';
+import type { EditWarsOptions, WarsContext, Options, Shared } from './options.js';
 import { prepare } from './prepare.js';
 import { rankArticles } from './rankings.js';
 import type { EditWarsResult } from './result.js';
@@ -33,14 +33,14 @@ const NO_EDITS = 'No edit counts. Check --page-namespace, --from and --until.';
 /** All that concerns one article at a time. A page's revisions are in one partition, so a unit sees them all. */
 const readingHistories: Phase<Options, Shared> = {
   title: 'reading histories',
-  async run({ index, checkCancelled, ...job }) {
-    await loadHistory(job);
-    await findReverts(job, index);
+  async run({ index, checkCancelled, ...context }) {
+    await loadHistory(context);
+    await findReverts(context, index);
     checkCancelled();
-    const edits = await countEdits(job, index);
+    const edits = await countEdits(context, index);
     for (const measure of [findThreeRevertCandidates, measureControversy, sumUpArticles]) {
       checkCancelled();
-      await measure(job, index);
+      await measure(context, index);
     }
     return edits;
   },
@@ -48,21 +48,21 @@ const readingHistories: Phase<Options, Shared> = {
 
 export const readHistories = activityOf(import.meta.url, readingHistories);
 
-async function answer(job: Job): Promise<EditWarsResult> {
-  const { revertsEstimated } = job.shared;
-  const coverage = await coverageOf(job);
-  const notes = [...(coverage.counts.articles === 0 ? [NO_EDITS] : []), ...job.shared.notes];
-  const groups = await chooseGroups(job, notes);
-  const matches = await matchOnEdits(job, groups.outliers);
-  const days = await measureDays(job, { ...groups, matches });
+async function answer(context: WarsContext): Promise<EditWarsResult> {
+  const { revertsEstimated } = context.shared;
+  const coverage = await coverageOf(context);
+  const notes = [...(coverage.counts.articles === 0 ? [NO_EDITS] : []), ...context.shared.notes];
+  const groups = await chooseGroups(context, notes);
+  const matches = await matchOnEdits(context, groups.outliers);
+  const days = await measureDays(context, { ...groups, matches });
   return {
     ...coverage,
     revertsEstimated,
-    comparison: await compare(job, days, matches, notes),
+    comparison: await compare(context, days, matches, notes),
     outliers: days.outliers,
     control: days.control,
-    ...(await rankArticles(job)),
-    caseStudies: await caseStudies(job, notes),
+    ...(await rankArticles(context)),
+    caseStudies: await caseStudies(context, notes),
     notes: revertsEstimated ? [...notes, ESTIMATES] : notes,
   };
 }

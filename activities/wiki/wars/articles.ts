@@ -1,11 +1,11 @@
 import { RowBuffer } from '../../../lib/lake/db/rows.js';
 import { literal } from '../../../lib/lake/db/sql.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { log10Chance, poissonQuantile } from './poisson.js';
 import { estimateLabel } from './sql.js';
 
 /** Makes the temporary tables `days` and `editor_edits` from `history`, and saves the article days with their `reverts`. */
-export async function countEdits({ sql, folder, options }: Job, index: number): Promise<number> {
+export async function countEdits({ sql, folder, options }: WarsContext, index: number): Promise<number> {
   await sql.run(`
     CREATE TEMP TABLE days AS
     SELECT page_id, "timestamp"::DATE AS day, count(*) AS edits, count(DISTINCT editor) AS editors,
@@ -28,7 +28,7 @@ export async function countEdits({ sql, folder, options }: Job, index: number): 
 }
 
 /** A query for the Poisson threshold and the busiest day's chance, of each article that may have an outlier day. */
-async function poissonOfTotals({ sql, options }: Job): Promise<string> {
+async function poissonOfTotals({ sql, options }: WarsContext): Promise<string> {
   const busy = await sql.all<{ page_id: number; edits: number; mean: number }>(
     `SELECT page_id, busiest_edits AS edits, daily_mean AS mean FROM totals WHERE busiest_edits >= ${options.minEdits}`,
   );
@@ -45,8 +45,8 @@ async function poissonOfTotals({ sql, options }: Job): Promise<string> {
 }
 
 /** Saves each article's totals and its outlier days, from `days`, `editor_edits` and `controversy`. */
-export async function sumUpArticles(job: Job, index: number): Promise<void> {
-  const { sql, folder, options, shared } = job;
+export async function sumUpArticles(context: WarsContext, index: number): Promise<void> {
+  const { sql, folder, options, shared } = context;
   const start = `greatest(created, ${options.from === undefined ? 'NULL' : `epoch_ms(${options.from * 1000})`})::DATE`;
   await sql.run(`
     CREATE TEMP TABLE totals AS
@@ -55,14 +55,14 @@ export async function sumUpArticles(job: Job, index: number): Promise<void> {
       SELECT page_id, sum(edits)::BIGINT AS edits, min(first_edit) AS first_edit, max(last_edit) AS last_edit,
         arg_max(day, edits * 1e7::BIGINT - (day - DATE '1970-01-01')) AS busiest_day, max(edits) AS busiest_edits
       FROM days GROUP BY page_id) USING (page_id)`);
-  const poisson = await poissonOfTotals(job);
+  const poisson = await poissonOfTotals(context);
   const zeroes = ['m', 'mutual_pairs', 'mutual_editors', 'mutual_reverts'];
   await folder.saveTable(
     sql,
     'articles',
     `SELECT page_id, title, edits, coalesce(editors, 0) AS editors, first_edit, last_edit, daily_mean,
        busiest_day, busiest_edits, poisson_threshold, log10_chance,
-       ${zeroes.map((name) => `coalesce(${name}, 0) AS ${name}`).join(', ')}, ${estimateLabel(job)}
+       ${zeroes.map((name) => `coalesce(${name}, 0) AS ${name}`).join(', ')}, ${estimateLabel(context)}
      FROM totals LEFT JOIN (${poisson}) USING (page_id) LEFT JOIN controversy USING (page_id)
      LEFT JOIN (SELECT page_id, count(*) AS editors FROM editor_edits GROUP BY page_id) USING (page_id) ORDER BY page_id`,
     index,

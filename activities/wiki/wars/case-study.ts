@@ -1,4 +1,4 @@
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { poissonQuantile } from './poisson.js';
 import { CONTROVERSY_COLUMNS } from './rankings.js';
 import type { CaseStudy } from './result.js';
@@ -7,7 +7,10 @@ import { quotedTitles } from './titles.js';
 
 const EXCERPT = { days: 10, pairs: 10, comments: 30, characters: 200 };
 
-async function caseStudy({ sql, folder, options }: Job, pageId: number): Promise<CaseStudy | undefined> {
+async function caseStudy(
+  { sql, folder, options }: WarsContext,
+  pageId: number,
+): Promise<CaseStudy | undefined> {
   const rowsOf = (table: string): string => `${folder.table(table)} WHERE page_id = ${pageId}`;
   const [article] = await read<CaseStudy>(
     sql,
@@ -35,10 +38,10 @@ async function caseStudy({ sql, folder, options }: Job, pageId: number): Promise
 }
 
 /** Excerpts of the saved tables, for each --article. */
-export async function caseStudies(job: Job, notes: string[]): Promise<CaseStudy[]> {
+export async function caseStudies(context: WarsContext, notes: string[]): Promise<CaseStudy[]> {
   const studies: CaseStudy[] = [];
-  for (const article of new Map(job.shared.articles.map((each) => [each.pageId, each])).values()) {
-    const study = await caseStudy(job, article.pageId);
+  for (const article of new Map(context.shared.articles.map((each) => [each.pageId, each])).values()) {
+    const study = await caseStudy(context, article.pageId);
     if (study) studies.push(study);
     else notes.push(`--article: left out, since no edit counts: ${quotedTitles([article])}.`);
   }

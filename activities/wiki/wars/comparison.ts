@@ -1,5 +1,5 @@
 import { closenessOf, type Match } from './match.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { median, rankTest } from './rank-test.js';
 import type { Comparison, Contrast, Day, GroupName, MeasureTest } from './result.js';
 import { estimateLabel } from './sql.js';
@@ -35,8 +35,8 @@ function contrast(outliers: Day[], others: Day[]): Contrast {
   return { outlierDays: outliers.length, otherDays: others.length, measures };
 }
 
-function save(job: Job, comparison: Comparison): Promise<number> {
-  return job.folder.collect(
+function save(context: WarsContext, comparison: Comparison): Promise<number> {
+  return context.folder.collect(
     COLUMNS,
     (add) => {
       for (const against of ['matched', 'control'] as const) {
@@ -46,13 +46,13 @@ function save(job: Job, comparison: Comparison): Promise<number> {
       }
     },
     (sql, query) =>
-      job.folder.saveTable(sql, 'comparison', `SELECT *, ${estimateLabel(job)} FROM (${query})`),
+      context.folder.saveTable(sql, 'comparison', `SELECT *, ${estimateLabel(context)} FROM (${query})`),
   );
 }
 
 /** Saves the table `comparison`. Adds to `notes` where the match is too poor to rule out the edit count. */
 export async function compare(
-  job: Job,
+  context: WarsContext,
   days: Record<GroupName, Day[]>,
   matches: Match[],
   notes: string[],
@@ -74,6 +74,6 @@ export async function compare(
     matched: { ...contrast(paired, days.matched), closeness },
     control: contrast(days.outliers, days.control),
   };
-  await save(job, comparison);
+  await save(context, comparison);
   return comparison;
 }

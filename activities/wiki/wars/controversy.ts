@@ -1,5 +1,5 @@
 import { byName } from './editors.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { estimateLabel } from './sql.js';
 
 /** Readings of M differ tenfold, so this goes wherever an M does. */
@@ -8,8 +8,8 @@ export const READING =
   'empty text never matches';
 
 /** Saves the mutual pairs, and makes the temporary table `controversy`, from `reverts` and `editor_edits`. */
-export async function measureControversy(job: Job, index: number): Promise<void> {
-  const { sql, folder } = job;
+export async function measureControversy(context: WarsContext, index: number): Promise<void> {
+  const { sql, folder } = context;
   await sql.run(`
     CREATE TEMP TABLE pairs AS
     WITH one_way AS (
@@ -37,7 +37,7 @@ export async function measureControversy(job: Job, index: number): Promise<void>
     sql,
     'mutual_pairs',
     `SELECT page_id, title, editor_a, editor_a_is_anonymous, editor_b, editor_b_is_anonymous,
-       reverts_by_a, reverts_by_b, weight, ${estimateLabel(job)}, editor_a_user_id, editor_b_user_id
+       reverts_by_a, reverts_by_b, weight, ${estimateLabel(context)}, editor_a_user_id, editor_b_user_id
      FROM pairs JOIN pages USING (page_id) ORDER BY page_id, reverts DESC, ${byName('editor_a', 'editor_b')}`,
     index,
   );

@@ -1,5 +1,5 @@
 import type { Population } from '../../analysis/population.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import type { Counts, EditWarsResult } from './result.js';
 
 const COUNTED: Record<keyof Counts, string> = {
@@ -16,7 +16,7 @@ export async function coverageOf({
   sql,
   folder,
   options,
-}: Job): Promise<Pick<EditWarsResult, 'population' | 'counts'>> {
+}: WarsContext): Promise<Pick<EditWarsResult, 'population' | 'counts'>> {
   const [covered] = await sql.all<Omit<Population, 'collection' | 'noun'>>(`
     SELECT coalesce(sum(edits), 0) AS rows, (SELECT count(DISTINCT editor) FROM ${folder.part('editors')}) AS users,
       min(first_edit) AS first, max(last_edit) AS last FROM ${folder.table('articles')}`);

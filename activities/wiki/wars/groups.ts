@@ -1,4 +1,4 @@
-import type { Found, Job } from './options.js';
+import type { Found, WarsContext } from './options.js';
 import { amongPages, drawOf, read } from './sql.js';
 import { quotedTitles } from './titles.js';
 
@@ -15,7 +15,7 @@ const articleCount = (days: Chosen[]): number => new Set(days.map(({ pageId }) =
 
 /** The user's own days, in their order. A title without one gets its busiest. */
 async function listedDays(
-  { sql, folder }: Job,
+  { sql, folder }: WarsContext,
   flag: string,
   listed: Found[],
   notes: string[],
@@ -36,7 +36,7 @@ async function listedDays(
 }
 
 /** An article has one mean, so its least likely day is its busiest. */
-async function leastLikelyDays({ sql, folder, options }: Job, notes: string[]): Promise<Chosen[]> {
+async function leastLikelyDays({ sql, folder, options }: WarsContext, notes: string[]): Promise<Chosen[]> {
   const days = await read<Chosen>(
     sql,
     `SELECT ${BUSIEST_DAY} FROM ${folder.table('articles')} WHERE busiest_edits >= poisson_threshold
@@ -51,14 +51,14 @@ async function leastLikelyDays({ sql, folder, options }: Job, notes: string[]): 
   return days;
 }
 
-async function drawnDays(job: Job, outliers: Chosen[], notes: string[]): Promise<Chosen[]> {
-  const { controlMinEdits } = job.options;
+async function drawnDays(context: WarsContext, outliers: Chosen[], notes: string[]): Promise<Chosen[]> {
+  const { controlMinEdits } = context.options;
   const size = articleCount(outliers);
   const days = await read<Chosen>(
-    job.sql,
-    `SELECT ${BUSIEST_DAY} FROM ${job.folder.table('articles')}
+    context.sql,
+    `SELECT ${BUSIEST_DAY} FROM ${context.folder.table('articles')}
      WHERE busiest_edits >= ${controlMinEdits} AND NOT ${amongPages(outliers)}
-     ORDER BY ${drawOf(job, 'page_id')} LIMIT ${size}`,
+     ORDER BY ${drawOf(context, 'page_id')} LIMIT ${size}`,
   );
   if (days.length < size) {
     notes.push(
@@ -71,16 +71,16 @@ async function drawnDays(job: Job, outliers: Chosen[], notes: string[]): Promise
 
 /** Adds to `notes` where a group is not what was asked for. */
 export async function chooseGroups(
-  job: Job,
+  context: WarsContext,
   notes: string[],
 ): Promise<Record<'outliers' | 'control', Chosen[]>> {
-  const { shared } = job;
+  const { shared } = context;
   const outliers = await (shared.outliers
-    ? listedDays(job, 'outliers', shared.outliers, notes)
-    : leastLikelyDays(job, notes));
+    ? listedDays(context, 'outliers', shared.outliers, notes)
+    : leastLikelyDays(context, notes));
   const control = await (shared.control
-    ? listedDays(job, 'control', shared.control, notes)
-    : drawnDays(job, outliers, notes));
+    ? listedDays(context, 'control', shared.control, notes)
+    : drawnDays(context, outliers, notes));
   const inBoth = articleCount(outliers) + articleCount(control) - articleCount([...outliers, ...control]);
   if (inBoth > 0) notes.push(`Articles in both groups, which the test takes for independent: ${inBoth}.`);
   return { outliers, control };

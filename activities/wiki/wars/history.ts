@@ -1,6 +1,6 @@
 import { RECENCY } from '../table.js';
 import { EDITOR, editsOf } from './editors.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 
 const EMPTY_TEXT_SHA1 = 'phoiac9h4m842xq45sp7s6u21eteeq1';
 
@@ -8,7 +8,7 @@ const EMPTY_TEXT_SHA1 = 'phoiac9h4m842xq45sp7s6u21eteeq1';
  * Makes two temporary tables. `pages` has the covered pages, under their latest titles. `history` has all their
  * revisions in order, counted or not, since a counted revert may return to one that is not.
  */
-export async function loadHistory({ sql, folder, rows, options }: Job): Promise<void> {
+export async function loadHistory({ sql, folder, rows, options }: WarsContext): Promise<void> {
   await sql.run(`
     CREATE TEMP TABLE pages AS
     SELECT page_id, arg_max(title, latest) AS title, min(created) AS created

@@ -1,5 +1,5 @@
 import type { Chosen } from './groups.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { median } from './rank-test.js';
 import type { Closeness } from './result.js';
 import { amongPages, drawOf, read } from './sql.js';
@@ -10,8 +10,8 @@ export interface Match {
 }
 
 /** Other articles' days in the seed's order: for each edit count that could be the nearest, enough to match all. */
-function candidatesFor(job: Job, outliers: Chosen[]): Promise<Chosen[]> {
-  const { sql, folder } = job;
+function candidatesFor(context: WarsContext, outliers: Chosen[]): Promise<Chosen[]> {
+  const { sql, folder } = context;
   const fewest = Math.min(...outliers.map(({ edits }) => edits));
   const others = `NOT ${amongPages(outliers)}`;
   // Below a count that could match every outlier by itself, no day is ever needed.
@@ -22,8 +22,8 @@ function candidatesFor(job: Job, outliers: Chosen[]): Promise<Chosen[]> {
   return read(
     sql,
     `SELECT page_id, day, edits FROM (
-       SELECT page_id, edits, arg_min(day, draw) AS day, ${drawOf(job, 'page_id', 'edits')} AS place
-       FROM (SELECT *, ${drawOf(job, 'page_id', 'day')} AS draw FROM ${folder.table('article_days')}
+       SELECT page_id, edits, arg_min(day, draw) AS day, ${drawOf(context, 'page_id', 'edits')} AS place
+       FROM (SELECT *, ${drawOf(context, 'page_id', 'day')} AS draw FROM ${folder.table('article_days')}
              WHERE edits >= (${floor}) AND ${others})
        GROUP BY page_id, edits)
      QUALIFY row_number() OVER (PARTITION BY edits ORDER BY place) <= ${outliers.length} ORDER BY place`,
@@ -31,9 +31,9 @@ function candidatesFor(job: Job, outliers: Chosen[]): Promise<Chosen[]> {
 }
 
 /** Gives each outlier day, the busiest first, the day nearest in edits among the articles not yet used. */
-export async function matchOnEdits(job: Job, outliers: Chosen[]): Promise<Match[]> {
+export async function matchOnEdits(context: WarsContext, outliers: Chosen[]): Promise<Match[]> {
   if (outliers.length === 0) return [];
-  let candidates = await candidatesFor(job, outliers);
+  let candidates = await candidatesFor(context, outliers);
   const matches: Match[] = [];
   for (const outlier of outliers.toSorted((a, b) => b.edits - a.edits)) {
     if (candidates.length === 0) break;

@@ -3,7 +3,7 @@ import { saveDetails } from './details.js';
 import { EDITOR, editorOf } from './editors.js';
 import type { Chosen } from './groups.js';
 import type { Match } from './match.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { log10Chance, poissonQuantile } from './poisson.js';
 import type { Day, GroupName } from './result.js';
 import { amongPages, estimateLabel, read } from './sql.js';
@@ -14,7 +14,7 @@ const TURNS = 3;
 type Member = Chosen & { group: GroupName; matchedTo?: Chosen };
 
 /** Makes the view `chosen`. */
-async function declare({ sql, folder, options }: Job, members: Member[]): Promise<void> {
+async function declare({ sql, folder, options }: WarsContext, members: Member[]): Promise<void> {
   const articles = await read<{ pageId: number; dailyMean: number }>(
     sql,
     `SELECT page_id, daily_mean FROM ${folder.table('articles')} WHERE ${amongPages(members)}`,
@@ -48,11 +48,11 @@ async function declare({ sql, folder, options }: Job, members: Member[]): Promis
   await sql.run(`CREATE TEMP VIEW chosen AS ${rows.query()}`);
 }
 
-const measuresOf = (job: Job): string => `
+const measuresOf = (context: WarsContext): string => `
   WITH edits AS (
     SELECT *, ${EDITOR} AS editor, ${editorOf('reverted')} AS undone,
       lag(editor) OVER (PARTITION BY page_id, day ORDER BY "timestamp", rev_id) AS previous
-    FROM ${job.folder.table('day_edits')} SEMI JOIN chosen USING (page_id, day)),
+    FROM ${context.folder.table('day_edits')} SEMI JOIN chosen USING (page_id, day)),
   turns AS (FROM edits WHERE editor IS DISTINCT FROM previous),
   regulars AS (SELECT page_id, day, editor AS previous FROM turns GROUP BY ALL HAVING count(*) >= ${TURNS}),
   repliers AS (
@@ -71,19 +71,19 @@ const measuresOf = (job: Job): string => `
       count(*) FILTER (is_minor) / count(*) AS minor_share, count(*) FILTER (is_revert) / count(*) AS revert_share
     FROM edits GROUP BY page_id, day, title)
   SELECT "group", page_id, title, day, edits, editors, editors / edits AS ratio,
-    ratio <= ${job.options.maxRatio}::DOUBLE AND (repliers >= 2 OR mutual.reverts > 0) IS TRUE AS bickering,
+    ratio <= ${context.options.maxRatio}::DOUBLE AND (repliers >= 2 OR mutual.reverts > 0) IS TRUE AS bickering,
     vandalism_count > 0 AS vandalism, vandalism_count, anonymous_share, minor_share, revert_share,
     coalesce(mutual.reverts, 0) AS mutual_reverts, daily_mean, poisson_threshold, log10_chance,
-    matched_page_id, matched_day, ${estimateLabel(job)}
+    matched_page_id, matched_day, ${estimateLabel(context)}
   FROM chosen JOIN counted USING (page_id, day)
   LEFT JOIN exchanges USING (page_id, day) LEFT JOIN mutual USING (page_id, day) ORDER BY place`;
 
 /** Saves the table `groups` and the details behind it, and gives each group's days in the order given. */
 export async function measureDays(
-  job: Job,
+  context: WarsContext,
   groups: { outliers: Chosen[]; control: Chosen[]; matches: Match[] },
 ): Promise<Record<GroupName, Day[]>> {
-  const { sql, folder } = job;
+  const { sql, folder } = context;
   const members: Member[] = [
     ...groups.outliers.map((day): Member => ({ ...day, group: 'outliers' })),
     ...groups.control.map((day): Member => ({ ...day, group: 'control' })),
@@ -93,9 +93,9 @@ export async function measureDays(
       matchedTo: outlier,
     })),
   ];
-  await declare(job, members);
-  await saveDetails(job, members);
-  await folder.saveTable(sql, 'groups', measuresOf(job));
+  await declare(context, members);
+  await saveDetails(context, members);
+  await folder.saveTable(sql, 'groups', measuresOf(context));
   const daysOf = (group: GroupName): Promise<Day[]> =>
     read(
       sql,

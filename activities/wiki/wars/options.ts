@@ -1,4 +1,4 @@
-import type { AnalysisJob } from '../../analysis/analysis.js';
+import type { AnalysisContext } from '../../analysis/analysis.js';
 import type { Period } from '../../analysis/population.js';
 
 /** A title from a user's list, with the day that it names, if any. */
@@ -42,4 +42,4 @@ export interface Shared {
   notes: string[];
 }
 
-export type Job = AnalysisJob<Options, Shared>;
+export type WarsContext = AnalysisContext<Options, Shared>;

@@ -1,11 +1,16 @@
 import { UserError } from '../../../lib/util/errors.js';
 import { renamedAccounts } from '../accounts.js';
 import { RENAMED_EDITORS } from './editors.js';
-import type { Found, Job, Shared } from './options.js';
+import type { Found, WarsContext, Shared } from './options.js';
 import { adviceFor, findPages, quotedTitles } from './titles.js';
 
-/** Settles the end of the data, the editors' latest names and the user's titles. A wrong title fails before the long scan. */
-export async function prepare({ sql, folder, rows, options }: Omit<Job, 'shared' | 'lake'>): Promise<Shared> {
+/** Finds the end of the data, the editors' latest names and the user's titles. A wrong title fails before the long scan. */
+export async function prepare({
+  sql,
+  folder,
+  rows,
+  options,
+}: Omit<WarsContext, 'shared' | 'lake'>): Promise<Shared> {
   const place = `namespace ${options.pageNamespace.join(', ')} of ${options.wiki}`;
   const notes: string[] = [];
 

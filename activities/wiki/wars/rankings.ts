@@ -1,5 +1,5 @@
 import { READING } from './controversy.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import type { EditWarsResult } from './result.js';
 import { read } from './sql.js';
 
@@ -11,7 +11,7 @@ export const CONTROVERSY_COLUMNS = 'page_id, title, edits, m, mutual_pairs, mutu
 export async function rankArticles({
   sql,
   folder,
-}: Job): Promise<Pick<EditWarsResult, 'mostRevised' | 'controversy'>> {
+}: WarsContext): Promise<Pick<EditWarsResult, 'mostRevised' | 'controversy'>> {
   async function rank<Row>(name: string, by: string, columns: string, labels = ''): Promise<Row[]> {
     const order = `ORDER BY ${by} DESC, page_id`;
     await folder.saveTable(

@@ -1,6 +1,6 @@
 import { literal } from '../../../lib/lake/db/sql.js';
 import { byName, userIdOf } from './editors.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 import { estimateLabel } from './sql.js';
 
 /** The most revisions that one revert undoes. */
@@ -11,8 +11,8 @@ const STEPS_BACK = Array.from({ length: RADIUS + 1 }, (_, i) => i + 1);
  * Makes the temporary table `reverts` from `history`, and saves the lake's. An empty OVER () follows the stored order
  * and needs no sort; `text_id` keeps pages apart. A turn is a run of edits by one editor.
  */
-export async function findReverts(job: Job, index: number): Promise<void> {
-  const { sql, folder, options } = job;
+export async function findReverts(context: WarsContext, index: number): Promise<void> {
+  const { sql, folder, options } = context;
   await sql.run(`
     CREATE TEMP TABLE reverts AS
     WITH looked_back AS (
@@ -37,14 +37,14 @@ export async function findReverts(job: Job, index: number): Promise<void> {
     'reverts',
     `SELECT ${literal(options.wiki)} AS wiki, page_id, rev_id, "timestamp", ids[1] AS reverted_to_id, ids[2:] AS reverted_ids,
        reverter, reverter_is_anonymous, reverted, reverted_is_anonymous,
-       (editor = undone_editor) IS TRUE AS is_self_revert, ${estimateLabel(job)}, reverter_user_id, reverted_user_id
+       (editor = undone_editor) IS TRUE AS is_self_revert, ${estimateLabel(context)}, reverter_user_id, reverted_user_id
      FROM reverts ORDER BY place`,
     index,
   );
 }
 
 /** Saves, for each article, editor and UTC day, the most reverts in 24 hours that end on it, where that is over three. */
-export function findThreeRevertCandidates(job: Job, index: number): Promise<number> {
+export function findThreeRevertCandidates(context: WarsContext, index: number): Promise<number> {
   const candidates = `
     WITH turns AS (
       SELECT page_id, editor, turn, reverter, reverter_is_anonymous, reverter_user_id, min("timestamp") AS "timestamp" FROM reverts
@@ -53,10 +53,10 @@ export function findThreeRevertCandidates(job: Job, index: number): Promise<numb
       SELECT *, count(*) OVER (
         PARTITION BY page_id, editor ORDER BY "timestamp" RANGE INTERVAL 86399 SECONDS PRECEDING) AS recent
       FROM turns SEMI JOIN (SELECT page_id, editor FROM turns GROUP BY ALL HAVING count(*) > 3) USING (page_id, editor))
-    SELECT page_id, title, day, reverter, reverter_is_anonymous, reverts, ${estimateLabel(job)}, reverter_user_id
+    SELECT page_id, title, day, reverter, reverter_is_anonymous, reverts, ${estimateLabel(context)}, reverter_user_id
     FROM (
       SELECT page_id, reverter, reverter_is_anonymous, reverter_user_id, "timestamp"::DATE AS day, max(recent) AS reverts
       FROM counted WHERE recent > 3 GROUP BY ALL)
     JOIN pages USING (page_id) ORDER BY page_id, day, ${byName('reverter')}`;
-  return job.folder.saveTable(job.sql, 'three_revert_candidates', candidates, index);
+  return context.folder.saveTable(context.sql, 'three_revert_candidates', candidates, index);
 }

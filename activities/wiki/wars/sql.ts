@@ -1,5 +1,5 @@
 import type { Sql } from '../../../lib/lake/db/duckdb.js';
-import type { Job } from './options.js';
+import type { WarsContext } from './options.js';
 
 const camelCase = (name: string): string =>
   name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -16,8 +16,9 @@ export const amongPages = (pages: { pageId: number }[]): string =>
   pages.length > 0 ? `page_id IN (${pages.map(({ pageId }) => pageId).join(', ')})` : 'false';
 
 /** A place in the seed's order. MD5, unlike DuckDB's own hash and random numbers, is the same in every version. */
-export const drawOf = ({ options }: Job, ...columns: string[]): string =>
+export const drawOf = ({ options }: WarsContext, ...columns: string[]): string =>
   `md5(concat_ws(':', ${options.seed}, ${columns.join(', ')}))`;
 
 /** The column of every table whose figures rest on reverts. */
-export const estimateLabel = ({ shared }: Job): string => `${shared.revertsEstimated} AS reverts_estimated`;
+export const estimateLabel = ({ shared }: WarsContext): string =>
+  `${shared.revertsEstimated} AS reverts_estimated`;

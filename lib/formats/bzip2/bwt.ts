@@ -3,17 +3,17 @@ import type { Column } from './symbols.js';
 
 /*
  * Each row of the column links to the row of the byte before it in the text. Following the links one by one waits
- * for a cache miss on every byte. So the chain is cut at evenly spaced rows, sixteen lanes walk one piece each in
+ * for a cache miss on every byte. So the chain is cut at evenly spaced rows, sixteen walkers walk one piece each in
  * step, and the pieces are put in order afterwards.
  */
 
-const LANES = 16;
+const WALKERS = 16;
 const PIECE_ROWS = 1024;
 const MAX_PIECES = Math.ceil(MAX_BLOCK_BYTES / PIECE_ROWS);
-/** One piece can be the whole block. As a rule only the top of a lane is touched, and the rest costs no memory. */
-const LANE_BYTES = MAX_BLOCK_BYTES + 64;
-const TEXT_START = LANES * LANE_BYTES;
-/** Links to itself, and so holds the lanes that have no piece left to walk. */
+/** One piece can be the whole block. As a rule only the top of a walker is touched, and the rest costs no memory. */
+const WALKER_BYTES = MAX_BLOCK_BYTES + 64;
+const TEXT_START = WALKERS * WALKER_BYTES;
+/** Links to itself, and so holds the walkers that have no piece left to walk. */
 const IDLE_ROW = MAX_BLOCK_BYTES + 8;
 const LONG_RUN = 256;
 /** Changes no index, but shows V8 that sums with it cannot overflow. */
@@ -23,11 +23,11 @@ const INDEX_MASK = 2 ** 20 - 1;
 const links = new Int32Array(IDLE_ROW + 1);
 const nextRow = new Int32Array(256);
 
-/** The lanes, each filled from its top down, and then the text. One array, because `copyWithin` is cheap to call. */
+/** The walkers, each filled from its top down, and then the text. One array, because `copyWithin` is cheap to call. */
 const bytes = new Uint8Array(TEXT_START + MAX_BLOCK_BYTES);
 /** Given a buffer, because V8 keeps so small an array on its heap, where access is slower. */
-const laneRow = new Int32Array(new ArrayBuffer(LANES * 4));
-const lanePiece = new Int32Array(LANES);
+const walkerRow = new Int32Array(new ArrayBuffer(WALKERS * 4));
+const walkerPiece = new Int32Array(WALKERS);
 
 const pieceRow = new Int32Array(MAX_PIECES);
 const pieceLink = new Int32Array(MAX_PIECES);
@@ -68,7 +68,7 @@ function linkEight(row: number, entry: number): void {
   links[row + 4] = links[row + 5] = links[row + 6] = links[row + 7] = entry;
 }
 
-/** Starts a piece at evenly spaced rows. A lane that runs into one is sent to the negative row `~piece`. */
+/** Starts a piece at evenly spaced rows. A walker that runs into one is sent to the negative row `~piece`. */
 function cut(length: number, firstRow: number): number {
   let piece = 0;
   for (let row = firstRow; row < length; row += PIECE_ROWS, piece++) {
@@ -80,28 +80,28 @@ function cut(length: number, firstRow: number): number {
 }
 
 function walk(pieces: number): void {
-  let depth = LANE_BYTES - 1;
+  let depth = WALKER_BYTES - 1;
   let started = 0;
-  for (let lane = 0; lane < LANES; lane++) startPiece(lane, depth, started++, pieces);
-  while (started < pieces + LANES) {
+  for (let walker = 0; walker < WALKERS; walker++) startPiece(walker, depth, started++, pieces);
+  while (started < pieces + WALKERS) {
     depth = advance(depth);
-    for (let lane = 0; lane < LANES; lane++) {
-      if (laneRow[lane]! >= 0) continue;
-      pieceStart[lanePiece[lane]!] = lane * LANE_BYTES + depth + 1;
-      pieceBefore[lanePiece[lane]!] = ~laneRow[lane]!;
-      startPiece(lane, depth, started++, pieces);
+    for (let walker = 0; walker < WALKERS; walker++) {
+      if (walkerRow[walker]! >= 0) continue;
+      pieceStart[walkerPiece[walker]!] = walker * WALKER_BYTES + depth + 1;
+      pieceBefore[walkerPiece[walker]!] = ~walkerRow[walker]!;
+      startPiece(walker, depth, started++, pieces);
     }
   }
 }
 
-/** Takes a piece's first step, or idles the lane when there are no more. */
-function startPiece(lane: number, depth: number, piece: number, pieces: number): void {
-  laneRow[lane] = IDLE_ROW;
+/** Takes a piece's first step, or idles the walker when there are no more. */
+function startPiece(walker: number, depth: number, piece: number, pieces: number): void {
+  walkerRow[walker] = IDLE_ROW;
   if (piece >= pieces) return;
-  const at = lane * LANE_BYTES + depth;
+  const at = walker * WALKER_BYTES + depth;
   bytes[at] = pieceLink[piece]!;
-  laneRow[lane] = pieceRow[piece]! + (pieceLink[piece]! >> 8);
-  lanePiece[lane] = piece;
+  walkerRow[walker] = pieceRow[piece]! + (pieceLink[piece]! >> 8);
+  walkerPiece[walker] = piece;
   pieceEnd[piece] = at + 1;
 }
 
@@ -112,29 +112,29 @@ const step = (row: number, at: number): number => {
   return (row + (entry >> 8)) | 0;
 };
 
-/** Steps all lanes until one has left its piece. Written out, because a loop over the lanes is far slower. */
+/** Steps all walkers until one has left its piece. Written out, because a loop over the walkers is far slower. */
 function advance(depth: number): number {
-  const rows = laneRow;
+  const rows = walkerRow;
   let signs: number;
   do {
     depth = (depth - 1) & INDEX_MASK;
     signs =
-      (rows[0] = step(rows[0]!, depth + 0 * LANE_BYTES)) |
-      (rows[1] = step(rows[1]!, depth + 1 * LANE_BYTES)) |
-      (rows[2] = step(rows[2]!, depth + 2 * LANE_BYTES)) |
-      (rows[3] = step(rows[3]!, depth + 3 * LANE_BYTES)) |
-      (rows[4] = step(rows[4]!, depth + 4 * LANE_BYTES)) |
-      (rows[5] = step(rows[5]!, depth + 5 * LANE_BYTES)) |
-      (rows[6] = step(rows[6]!, depth + 6 * LANE_BYTES)) |
-      (rows[7] = step(rows[7]!, depth + 7 * LANE_BYTES)) |
-      (rows[8] = step(rows[8]!, depth + 8 * LANE_BYTES)) |
-      (rows[9] = step(rows[9]!, depth + 9 * LANE_BYTES)) |
-      (rows[10] = step(rows[10]!, depth + 10 * LANE_BYTES)) |
-      (rows[11] = step(rows[11]!, depth + 11 * LANE_BYTES)) |
-      (rows[12] = step(rows[12]!, depth + 12 * LANE_BYTES)) |
-      (rows[13] = step(rows[13]!, depth + 13 * LANE_BYTES)) |
-      (rows[14] = step(rows[14]!, depth + 14 * LANE_BYTES)) |
-      (rows[15] = step(rows[15]!, depth + 15 * LANE_BYTES));
+      (rows[0] = step(rows[0]!, depth + 0 * WALKER_BYTES)) |
+      (rows[1] = step(rows[1]!, depth + 1 * WALKER_BYTES)) |
+      (rows[2] = step(rows[2]!, depth + 2 * WALKER_BYTES)) |
+      (rows[3] = step(rows[3]!, depth + 3 * WALKER_BYTES)) |
+      (rows[4] = step(rows[4]!, depth + 4 * WALKER_BYTES)) |
+      (rows[5] = step(rows[5]!, depth + 5 * WALKER_BYTES)) |
+      (rows[6] = step(rows[6]!, depth + 6 * WALKER_BYTES)) |
+      (rows[7] = step(rows[7]!, depth + 7 * WALKER_BYTES)) |
+      (rows[8] = step(rows[8]!, depth + 8 * WALKER_BYTES)) |
+      (rows[9] = step(rows[9]!, depth + 9 * WALKER_BYTES)) |
+      (rows[10] = step(rows[10]!, depth + 10 * WALKER_BYTES)) |
+      (rows[11] = step(rows[11]!, depth + 11 * WALKER_BYTES)) |
+      (rows[12] = step(rows[12]!, depth + 12 * WALKER_BYTES)) |
+      (rows[13] = step(rows[13]!, depth + 13 * WALKER_BYTES)) |
+      (rows[14] = step(rows[14]!, depth + 14 * WALKER_BYTES)) |
+      (rows[15] = step(rows[15]!, depth + 15 * WALKER_BYTES));
   } while (signs >= 0);
   return depth;
 }

@@ -1,4 +1,4 @@
-import type { ByteRange, Codec, Seam, Span } from '../codec.js';
+import type { ByteRange, Codec, DecoderState, Span } from '../codec.js';
 import { foldPart } from './crc.js';
 import { BlockRangeReader } from './reader.js';
 import { checkEnding } from './streams.js';
@@ -12,7 +12,7 @@ export const bzip2: Codec = {
   join,
 };
 
-function join(path: string, seam: Seam, range: ByteRange, span: Span): Seam | undefined {
+function join(path: string, seam: DecoderState, range: ByteRange, span: Span): DecoderState | undefined {
   if (span.first === null) return seam.at >= range.end * 8 ? seam : undefined;
   if (span.first !== seam.at) return undefined;
   return { at: span.next, crc: span.parts.reduce((crc, part) => foldPart(path, crc, part), seam.crc) };

@@ -24,7 +24,7 @@ async function originIn(file: ByteFile, member: string | undefined): Promise<Ori
 
 /** An input's text from `start` on. Each chunk is the caller's to keep. */
 async function* textFrom(file: ByteFile, input: Input, start: number): AsyncGenerator<Buffer> {
-  // The first batch often settles all, and `head` can reach it without decoding an archive's earlier members.
+  // The first batch is often enough, and `head` can reach it without decoding an archive's earlier members.
   const first = await input.head(start + BATCH_BYTES);
   yield first.subarray(start);
   if (first.length < start + BATCH_BYTES) return;

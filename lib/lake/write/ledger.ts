@@ -17,7 +17,7 @@ export type Ledger = Record<string, LedgerEntry>;
 export interface LedgerEntry {
   through: number;
   written: number;
-  /** Settles ties between inputs of one date: the text that sorts last wins. */
+  /** Breaks ties between inputs of one date: the text that sorts last wins. */
   precedence?: string;
   /** Some of the input's rows here may be wrong or missing, so the next run that has the input reads it again. */
   isDue?: true;

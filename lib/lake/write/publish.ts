@@ -62,8 +62,13 @@ export interface PublishOptions {
   check?(sql: Sql, meeting: Meeting): Promise<void>;
 }
 
-/** One large partition, or small ones of one collection, each with its ledger as the checks saw it. */
-export type PartitionBatch = Omit<Lack, 'units'>[];
+/** One large partition, or small ones of one collection. */
+export interface PartitionBatch {
+  /** Each has its ledger as the checks saw it. */
+  partitions: Omit<Lack, 'units'>[];
+  /** True where the collection had no rows then, so that another run may yet decide its kind. */
+  isFirst: boolean;
+}
 
 /** Merges that share a DuckDB take turns, which bounds their memory. */
 const inTurn: LimitFunction = pLimit(1);
@@ -113,9 +118,13 @@ export function planBatches(
       byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
     }
     for (const group of byCollection.values()) await checkRows(lake, sql, table, group, { redo, check });
-    return [...byCollection.values()]
-      .flatMap((group) => [...batches(lake, table, group)])
-      .map((batch) => batch.map(({ partition, ledger }) => ({ partition, ledger })));
+    return [...byCollection].flatMap(([collection, group]) => {
+      const isFirst = filesOf(lake, table, collection).length === 0;
+      return [...batches(lake, table, group)].map((batch) => ({
+        partitions: batch.map(({ partition, ledger }) => ({ partition, ledger })),
+        isFirst,
+      }));
+    });
   }, signal);
 }
 
@@ -139,7 +148,7 @@ function mergeIfLacking(
   { redo = NO_REDO, check }: PublishOptions,
 ): Promise<void> {
   return lake.sql(async (sql) => {
-    const seen = new Map(planned.map(({ partition, ledger }) => [partition, ledger]));
+    const seen = new Map(planned.partitions.map(({ partition, ledger }) => [partition, ledger]));
     const batch = await lacks(lake, sql, table, units, [...seen.keys()], redo);
     if (batch.length === 0) return;
     // A ledger vouches for all of an input's earlier units, so none of those may have left the partition.
@@ -151,7 +160,7 @@ function mergeIfLacking(
     // Another run may have published since the checks.
     if (batch.some(({ partition, ledger }) => digest(ledger) !== digest(seen.get(partition))))
       await checkRows(lake, sql, table, batch, { redo, check });
-    else
+    else if (planned.isFirst)
       await refuseMixedKinds(lake, sql, table, collectionOf(batch[0]!.partition), {
         files: stagedFiles(lake, table, batch).slice(0, 1),
       });

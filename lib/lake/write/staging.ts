@@ -104,7 +104,7 @@ function stagedColumns(table: MergedTable, { input, collection = '', date, lacks
 }
 
 /** Stages the rows and rejects that `fill` finds. */
-export function stage<C extends Columns, Extra>(
+export function stageRows<C extends Columns, Extra>(
   lake: Lake,
   table: MergedTable<C>,
   options: StagingOptions,

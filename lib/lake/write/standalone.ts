@@ -1,4 +1,4 @@
-// Units that need no stitch, such as replies from an API. Each is an input of its own and is published in any order.
+// Units that have no boundaries to confirm, such as replies from an API. Each is an input of its own and is published in any order.
 import { statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { namesIn, remove, viaDraft } from '../files.js';

@@ -16,11 +16,11 @@ describe('Hacker News runs that overlap', () => {
   const openJobs = (lake) => readdirSync(lake.path('_receipts', 'open'));
 
   /** Runs a stage as the workflow `runId`, which is noted in the lake as a command notes it. */
-  async function run(lake, runId, stage, input, around = (_name, call) => call()) {
+  async function run(lake, runId, workflow, input, around = (_name, call) => call()) {
     const [id] = runId.split('/');
     await openRun(lake, { id, name: 'test', input, version: 1 });
     try {
-      return await drive(stage, lake, input, {
+      return await drive(workflow, lake, input, {
         context: { runId },
         around: (name, call) => around(name, () => retrying(name, call)),
       });
@@ -39,13 +39,13 @@ describe('Hacker News runs that overlap', () => {
   }
   const stop = () => Promise.reject(new Error('stopped'));
 
-  for (const [what, stage, input] of [
+  for (const [what, workflow, input] of [
     ['syncs', hnSync, { reread: 3 * DAY }],
     ['refreshing backfills', hnBackfill, { minCreatedAtI: now - 3 * DAY, maxCreatedAtI: now, refresh: true }],
   ]) {
     const start = async () => {
       const [lake, { api }] = [temp.lake(), await standIn({ items })];
-      return { lake, as: (runId, around) => run(lake, runId, stage, { ...api, ...input }, around) };
+      return { lake, as: (runId, around) => run(lake, runId, workflow, { ...api, ...input }, around) };
     };
 
     it(`reports each item once between two ${what} that start together`, async () => {

@@ -31,7 +31,7 @@ const contents = async (lake) => ({
 
 describe('loading files', () => {
   const temp = useTemp();
-  const stage = inUnits(postsSource, 3);
+  const workflow = inUnits(postsSource, 3);
   const file = (content, name = 'posts.csv') => write(temp.folder(), name, content);
 
   for (const [name, source, documents, query] of [
@@ -76,7 +76,7 @@ describe('loading files', () => {
   describe('two overlapping files', () => {
     let input, clean;
     const load = (lake, options?, files = input) =>
-      drive(stage, lake, { input: files, site: 'unnamed' }, options);
+      drive(workflow, lake, { input: files, site: 'unnamed' }, options);
     async function assertClean(lake, result) {
       assert.deepEqual(accounts(result), [32, 20, 10, 2]);
       assert.deepEqual(await contents(lake), clean);
@@ -111,7 +111,7 @@ describe('loading files', () => {
     it('give them when every unit runs again after it was published', async () => {
       const lake = temp.lake();
       const tasks = [];
-      await drive({ ...stage, onTask: (_call, run) => (tasks.push(run), run()) }, lake, { input });
+      await drive({ ...workflow, onTask: (_call, run) => (tasks.push(run), run()) }, lake, { input });
       for (const run of tasks) await run();
       await assertClean(lake, await load(lake));
     });
@@ -123,7 +123,7 @@ describe('loading files', () => {
       const options = { around, continuesAfter: 1 };
       await assertClean(
         lake,
-        await drive(stage, lake, { input, site: 'unnamed', unitsInFlight: 1 }, options),
+        await drive(workflow, lake, { input, site: 'unnamed', unitsInFlight: 1 }, options),
       );
       const count = (wanted) => names.filter((name) => name === wanted).length;
       assert.deepEqual(['planFiles', 'parsePosts', 'confirmBoundaries'].map(count), [1, 6, 1]);
@@ -275,9 +275,9 @@ describe('loading files', () => {
     const text = posts([1, -1, 2, 3, 4, 5, 6, 7, ...range(-12, 0)]);
     const input = [file(text)];
     const failure = userError(input[0], '13 of its first 20 records', `byte ${text.indexOf('"damaged')}: `);
-    await assert.rejects(drive(stage, lake, { input }, { publishEvery: 99 }), failure);
+    await assert.rejects(drive(workflow, lake, { input }, { publishEvery: 99 }), failure);
     const other = temp.lake();
-    for (let run = 0; run < 2; run++) await assert.rejects(drive(stage, other, { input }), failure);
+    for (let run = 0; run < 2; run++) await assert.rejects(drive(workflow, other, { input }), failure);
   });
 
   it('fails on cut or damaged bzip2 with the file and offset, and keeps the finished units', async () => {

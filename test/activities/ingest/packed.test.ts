@@ -28,7 +28,7 @@ describe('packed inputs', () => {
       parsed.push(`${unit.file.layout.format} ${unit.index}`);
       return result;
     }
-    return { stage: { workflow: soEtl, onTask }, parsed };
+    return { workflow: { workflow: soEtl, onTask }, parsed };
   }
 
   let xml, clean;
@@ -93,14 +93,14 @@ describe('packed inputs', () => {
     it('sizes and parses each unit once, through crashes in both passes', async () => {
       const lake = temp.lake();
       const input = file(sevenZip({ 'Badges.xml': other, 'Posts.xml': xml }, SMALL_BLOCKS));
-      const { stage, parsed } = spied();
+      const { workflow, parsed } = spied();
       for (const last of ['sizing 1', 'posts 1']) {
         const around = (_name, call) =>
           parsed.includes(last) ? Promise.reject(new Error('killed')) : call();
-        await assert.rejects(drive(stage, lake, input, { around }), /killed/);
+        await assert.rejects(drive(workflow, lake, input, { around }), /killed/);
       }
       const reused = parsed.length;
-      const result = await drive(stage, lake, input);
+      const result = await drive(workflow, lake, input);
       await assertClean(lake, result);
       assert.deepEqual(parsed, [...new Set(parsed)]);
       assert.deepEqual(result.units, { total: parsed.length, reused });
@@ -111,17 +111,17 @@ describe('packed inputs', () => {
     it(`publishes nothing of ${form} before its end, and after a crash parses no finished unit again`, async () => {
       const lake = temp.lake();
       const input = file(PACKINGS[form](xml, 'Posts.xml'));
-      const { stage, parsed } = spied();
-      await assert.rejects(drive(spied(parsed, ({ index }) => index === 2).stage, lake, input), /killed/);
+      const { workflow, parsed } = spied();
+      await assert.rejects(drive(spied(parsed, ({ index }) => index === 2).workflow, lake, input), /killed/);
       assert.deepEqual(filesOf(lake, postsTable), []);
 
       const reused = parsed.length;
-      const result = await drive(stage, lake, input);
+      const result = await drive(workflow, lake, input);
       await assertClean(lake, result);
       assert.deepEqual(parsed.toSorted(), ['posts 0', 'posts 1', 'posts 2', 'posts 3']);
       assert.deepEqual(result.units, { total: 4, reused });
       assert.ok(reused >= 2);
-      assert.deepEqual((await drive(stage, lake, input)).units, { total: 4, reused: 4 });
+      assert.deepEqual((await drive(workflow, lake, input)).units, { total: 4, reused: 4 });
     });
   }
 

@@ -22,9 +22,9 @@ describe('XML in units', () => {
     ],
   ]) {
     /** Checks the rows, counts and positions, and gives the rejects. */
-    async function check(document, stage, bytes, options = {}, shift = 0) {
+    async function check(document, workflow, bytes, options = {}, shift = 0) {
       const lake = temp.lake();
-      const result = await drive(stage, lake, { input: [write(temp.folder(), 'a', bytes)] }, options);
+      const result = await drive(workflow, lake, { input: [write(temp.folder(), 'a', bytes)] }, options);
       const rejects = await rows(
         lake,
         `SELECT position - ${shift} AS at, reason, record FROM rejects ORDER BY 1`,

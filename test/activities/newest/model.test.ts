@@ -59,8 +59,8 @@ describe('a lake of dumps from several dates', () => {
           ...input,
           ...save(random, folder, input),
         }));
-        const drive = (stage, lake, input) =>
-          driveWithKills(stage, lake, input, [random.below(12), random.below(25)], {
+        const drive = (workflow, lake, input) =>
+          driveWithKills(workflow, lake, input, [random.below(12), random.below(25)], {
             pick: (queue) => random.below(queue.length),
           });
         const load = (lake, some) =>

@@ -34,7 +34,7 @@ export async function forget(lake, names, { collection = undefined, drive: drive
  * Like drive, but each run is killed after some SQL statements, wherever that falls, and a new one starts from
  * nothing but the lake. `limits` gives each run's number of statements, and the run after the last is left alone.
  */
-export async function driveWithKills(stage, lake, input, limits, options = {}) {
+export async function driveWithKills(workflow, lake, input, limits, options = {}) {
   const { sql } = lake;
   for (let left of limits) {
     const running = [];
@@ -52,7 +52,7 @@ export async function driveWithKills(stage, lake, input, limits, options = {}) {
       return work;
     };
     try {
-      return await drive(stage, lake, input, options);
+      return await drive(workflow, lake, input, options);
     } catch (error) {
       if (error.message !== 'Killed') throw error;
     } finally {
@@ -61,5 +61,5 @@ export async function driveWithKills(stage, lake, input, limits, options = {}) {
     }
     await options.afterKill?.();
   }
-  return drive(stage, lake, input, options);
+  return drive(workflow, lake, input, options);
 }

@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 import { csvLayoutOf } from '../../../activities/so/csv/layout.js';
 import { CsvReader } from '../../../activities/so/csv/reader.js';
 import { codecs } from '../../../lib/formats/file.js';
-import { firstJoint, joinUnit, readRecords } from '../../../lib/formats/records.js';
+import { firstBoundary, joinUnit, readRecords } from '../../../lib/formats/records.js';
 import { BadRecord } from '../../../lib/util/errors.js';
 import { fileOf } from '../../lib/formats/bzip2/support.js';
 
@@ -15,7 +15,7 @@ export async function readCsv(path, { unitBytes = Infinity, ...options } = {}) {
   const layout = await csvLayoutOf({ path, name: path, head }, options, '');
   const reader = new CsvReader(layout);
   const found = [];
-  let joint = firstJoint(layout.headerBytes);
+  let boundary = firstBoundary(layout.headerBytes);
 
   for (let start = 0; start < text.length; start += unitBytes) {
     const range = { start, end: Math.min(text.length, start + unitBytes) };
@@ -33,12 +33,12 @@ export async function readCsv(path, { unitBytes = Infinity, ...options } = {}) {
           }
         }
       });
-      const next = joinUnit(path, codecs.plain, range, joint, edges);
+      const next = joinUnit(path, codecs.plain, range, boundary, edges);
       return next && { next, records };
     };
-    const { next, records } = (start > 0 && attempt()) || attempt(joint);
+    const { next, records } = (start > 0 && attempt()) || attempt(boundary);
     found.push(...records);
-    joint = next;
+    boundary = next;
   }
   return {
     layout,

@@ -239,7 +239,7 @@ describe("other tools' CSV", () => {
   it('names Git LFS for a pointer file, in soEtl and wikiParse', async () => {
     const pointer = `version https://git-lfs.github.com/spec/v1\noid sha256:${'ab'.repeat(32)}\nsize 99\n`;
     const input = [write(temp.folder(), 'dump.xml.bz2', pointer)];
-    for (const stage of [soEtl, wikiParse])
-      await assert.rejects(drive(stage, temp.lake(), { input }), userError('Git LFS', 'git lfs pull'));
+    for (const workflow of [soEtl, wikiParse])
+      await assert.rejects(drive(workflow, temp.lake(), { input }), userError('Git LFS', 'git lfs pull'));
   });
 });

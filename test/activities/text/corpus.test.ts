@@ -21,8 +21,8 @@ const MANY_BUCKETS = {
 describe('tfidf over a corpus', () => {
   const temp = useTemp();
   const standIn = useStandIns(temp);
-  const weigh = (stage, lake, input, options?) =>
-    drive(stage, lake, { source: 'so', terms: 4, weighting: 'classic', ...input }, options);
+  const weigh = (workflow, lake, input, options?) =>
+    drive(workflow, lake, { source: 'so', terms: 4, weighting: 'classic', ...input }, options);
   const termsOf = ({ documents }) =>
     documents.map(({ key, terms }) => [key, ...terms.map(({ term }) => term).sort()]);
   const table = (lake) => rows(lake, 'FROM text_tfidf ORDER BY source, collection, key, rank');
@@ -52,9 +52,9 @@ describe('tfidf over a corpus', () => {
       );
       const best = texts.map((text) => reference(weighting, text, texts).slice(0, 4));
       const tables = [];
-      for (const stage of [ONE_BUCKET, MANY_BUCKETS]) {
+      for (const workflow of [ONE_BUCKET, MANY_BUCKETS]) {
         const lake = await loadPosts(temp.lake());
-        const { documents, counts } = await weigh(stage, lake, { all: true, weighting });
+        const { documents, counts } = await weigh(workflow, lake, { all: true, weighting });
         assert.deepEqual(documents, []);
         assert.deepEqual(counts, {
           documents: USERS,
@@ -62,7 +62,7 @@ describe('tfidf over a corpus', () => {
           rows: best.flat().length,
         });
         const files = filesOf(lake, tfidfTable).length;
-        assert.ok(stage === ONE_BUCKET ? files === 1 : files > 4, `${files} files`);
+        assert.ok(workflow === ONE_BUCKET ? files === 1 : files > 4, `${files} files`);
         tables.push(await table(lake));
       }
       assert.deepEqual(tables[1], tables[0]);
@@ -77,7 +77,7 @@ describe('tfidf over a corpus', () => {
     const [clean, lake] = [await loadPosts(temp.lake()), await loadPosts(temp.lake())];
     const { units } = await weigh(MANY_BUCKETS, clean, { all: true });
     let done = 0;
-    const stage = { ...MANY_BUCKETS, onTask: (_call, run) => (done++, run()) };
+    const workflow = { ...MANY_BUCKETS, onTask: (_call, run) => (done++, run()) };
     for (const [step, count] of [
       ['run', 2],
       ['run', 3],
@@ -88,11 +88,11 @@ describe('tfidf over a corpus', () => {
       let left = count;
       const around = (name, call) =>
         name === step && --left === 0 ? Promise.reject(new Error('killed')) : call();
-      await assert.rejects(weigh(stage, lake, { all: true }, { around }), /killed/);
+      await assert.rejects(weigh(workflow, lake, { all: true }, { around }), /killed/);
       assert.deepEqual(await table(lake), []);
     }
     await weigh(ONE_BUCKET, lake, { topUsers: 2 });
-    assert.deepEqual((await weigh(stage, lake, { all: true })).units, {
+    assert.deepEqual((await weigh(workflow, lake, { all: true })).units, {
       total: units.total,
       reused: units.total,
     });

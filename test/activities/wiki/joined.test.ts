@@ -19,8 +19,8 @@ const revisions = (from, count) => Array.from({ length: count }, (_, i) => revis
 
 describe('wikiParse on XML that was pieced together', () => {
   const temp = useTemp();
-  const load = (lake, bytes, stage = wikiParse) =>
-    drive(stage, lake, { input: [write(temp.folder(), 'joined.xml', bytes)] }, { publishEvery: 4 });
+  const load = (lake, bytes, workflow = wikiParse) =>
+    drive(workflow, lake, { input: [write(temp.folder(), 'joined.xml', bytes)] }, { publishEvery: 4 });
   const pagesOf = async (lake) =>
     (
       await rows(
@@ -39,9 +39,9 @@ describe('wikiParse on XML that was pieced together', () => {
 
   async function assertPages(text, expected) {
     const count = expected.reduce((sum, row) => sum + row.at(-1), 0);
-    for (const [bytes, stage] of readings(text)) {
+    for (const [bytes, workflow] of readings(text)) {
       const lake = temp.lake();
-      assert.deepEqual(accounts(await load(lake, bytes, stage)), [count, count, 0, 0]);
+      assert.deepEqual(accounts(await load(lake, bytes, workflow)), [count, count, 0, 0]);
       assert.deepEqual(await pagesOf(lake), expected);
     }
   }
@@ -66,8 +66,8 @@ describe('wikiParse on XML that was pieced together', () => {
       BIRDS,
       `${pageStart(1)}${revisions(1, 6)}<title>B</title><id>2</id>${revisions(7, 2)}</page>`,
     );
-    for (const [bytes, stage] of readings(text))
-      assert.deepEqual(accounts(await load(temp.lake(), bytes, stage)), [8, 6, 0, 2]);
+    for (const [bytes, workflow] of readings(text))
+      assert.deepEqual(accounts(await load(temp.lake(), bytes, workflow)), [8, 6, 0, 2]);
   });
 
   const oldPage = (id, more = '') =>
@@ -98,9 +98,9 @@ describe('wikiParse on XML that was pieced together', () => {
     const second = exported(BOATS, page(2, revisions(20, 9)) + ' '.repeat(30_000));
     const refusal = userError('joined.xml', 'birdwiki', 'boatwiki', 'Split the file');
     const cut = first.slice(0, first.lastIndexOf('abc'));
-    for (const [bytes, stage] of [...readings(first + second), [cut + second, wikiParse]]) {
+    for (const [bytes, workflow] of [...readings(first + second), [cut + second, wikiParse]]) {
       const lake = temp.lake();
-      await assert.rejects(load(lake, bytes, stage), refusal);
+      await assert.rejects(load(lake, bytes, workflow), refusal);
       assert.deepEqual(await rows(lake, 'FROM wiki_revisions WHERE page_id = 2'), []);
     }
   });

@@ -60,10 +60,10 @@ async function figuresOf(lake, topPages) {
 
 describeSamples('wikiParse on real files', () => {
   const temp = useTemp();
-  async function load(bytes, stage = wikiParse) {
+  async function load(bytes, workflow = wikiParse) {
     const lake = temp.lake();
     const input = [write(temp.folder(), 'sample', bytes)];
-    const result = await drive(stage, lake, { input, links: true, asOf: 1.8e9 }, { publishEvery: 60 });
+    const result = await drive(workflow, lake, { input, links: true, asOf: 1.8e9 }, { publishEvery: 60 });
     const stored = await rows(lake, 'FROM wiki_revisions ORDER BY page_id, rev_id');
     return { counts: accounts(result), stored, rejects: await rows(lake, 'SELECT position FROM rejects') };
   }
@@ -105,8 +105,8 @@ describeSamples('wikiParse on real files', () => {
       const packed = compress(text);
       const starts = [...findMagics(fileOf(packed), { start: 0, end: packed.length })].map((bit) => bit >> 3);
       const shortest = Math.min(packed.length, ...starts.slice(1).map((start, i) => start - starts[i]));
-      const stage = inUnits(revisionsSource, Math.ceil(packed.length / shortest));
-      assert.deepEqual(await load(packed, stage), await load(text));
+      const workflow = inUnits(revisionsSource, Math.ceil(packed.length / shortest));
+      assert.deepEqual(await load(packed, workflow), await load(text));
     });
   }
 

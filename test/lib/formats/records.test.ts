@@ -4,7 +4,7 @@ import { CsvReader } from '../../../activities/so/csv/reader.js';
 import { SnapReader } from '../../../activities/wiki/snap.js';
 import { CsvSplitter } from '../../../lib/formats/csv/splitter.js';
 import { codecs } from '../../../lib/formats/file.js';
-import { firstJoint, joinUnit, MAX_RECORD_BYTES, readRecords } from '../../../lib/formats/records.js';
+import { firstBoundary, joinUnit, MAX_RECORD_BYTES, readRecords } from '../../../lib/formats/records.js';
 import { CSV_DOCUMENTS, inStreams, SNAP_DOCUMENTS, userError } from '../../activities/ingest/support.js';
 import { compress, fileOf, history } from './bzip2/support.js';
 
@@ -40,7 +40,7 @@ function read(bytes, codec, { reader, headerBytes }, cuts = []) {
   const file = fileOf(bytes);
   const edges = [...new Set([0, ...cuts.map((cut) => cut % file.size), file.size])].sort((a, b) => a - b);
   const records = [];
-  let joint = firstJoint(headerBytes);
+  let boundary = firstBoundary(headerBytes);
   let rereads = 0;
   for (let i = 1; i < edges.length; i++) {
     const range = { start: edges[i - 1], end: edges[i] };
@@ -50,7 +50,7 @@ function read(bytes, codec, { reader, headerBytes }, cuts = []) {
         const rowAt = reader.parse(window, bounds);
         for (const [n, at] of bounds.slice(0, -1).entries()) {
           const where = {
-            position: joint.offset + base + at,
+            position: boundary.offset + base + at,
             record: window.toString('utf8', at, bounds[n + 1]),
           };
           try {
@@ -61,14 +61,14 @@ function read(bytes, codec, { reader, headerBytes }, cuts = []) {
           }
         }
       });
-      const next = joinUnit(file.path, codec, range, joint, unit);
+      const next = joinUnit(file.path, codec, range, boundary, unit);
       return next && { next, found };
     };
-    const guessed = attempt(i === 1 ? joint : undefined);
+    const guessed = attempt(i === 1 ? boundary : undefined);
     if (!guessed) rereads++;
-    const { next, found } = guessed ?? attempt(joint);
+    const { next, found } = guessed ?? attempt(boundary);
     records.push(...found);
-    joint = next;
+    boundary = next;
   }
   return { records, rereads };
 }
@@ -132,7 +132,7 @@ describe('records in units', () => {
     const where = { file: fileOf(bytes), codec: codecs.plain, range: { start: 0, end: bytes.length } };
     const splitter = new CsvSplitter({ delimiter: ',', columns: 2 });
     assert.throws(
-      () => readRecords(where, splitter, firstJoint(0), () => {}),
+      () => readRecords(where, splitter, firstBoundary(0), () => {}),
       userError('at byte 4 ', '64 MiB'),
     );
   });

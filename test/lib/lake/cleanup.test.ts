@@ -7,7 +7,7 @@ import { loadPlan, savePlan } from '../../../lib/lake/runs/plans.js';
 import { closeRun, openRun } from '../../../lib/lake/runs/runs.js';
 import { postsCsv, startUntilMidRun } from '../../cli/support.js';
 import { jsonOf, useCli } from '../../support/cli.js';
-import { useTemp } from '../../support/stage.js';
+import { useTemp } from '../../support/drive.js';
 
 describe('the end of a run', () => {
   const temp = useTemp();

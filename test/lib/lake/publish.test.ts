@@ -9,12 +9,12 @@ import { fenced } from '../../../lib/lake/write/fence.js';
 import { accountFor } from '../../../lib/lake/write/ledger.js';
 import { mergePartition } from '../../../lib/lake/write/merge.js';
 import { publish } from '../../../lib/lake/write/publish.js';
-import { stage, stagedRows } from '../../../lib/lake/write/staging.js';
+import { stageRows, stagedRows } from '../../../lib/lake/write/staging.js';
 import { rows, useTemp } from '../../support/drive.js';
 
 async function staged(lake, input, posts, index = 0) {
   const unit = { input, index, stem: `${input}/${index}`, origin: { name: input, offset: 0 } };
-  const found = await stage(lake, postsTable, { ...unit, collection: 'site' }, (sink) => {
+  const found = await stageRows(lake, postsTable, { ...unit, collection: 'site' }, (sink) => {
     for (const post of posts) sink.take(0, () => post, String);
   });
   return { ...unit, ...found };

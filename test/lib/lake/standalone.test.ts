@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { usersTable } from '../../../activities/hn/table.js';
-import { stage } from '../../../lib/lake/write/staging.js';
+import { stageRows } from '../../../lib/lake/write/staging.js';
 import { awaitingPublish, claimReceipt } from '../../../lib/lake/write/standalone.js';
 import { useTemp } from '../../support/drive.js';
 
@@ -10,7 +10,7 @@ describe('standalone units', () => {
   it("keeps the winner's staged rows where its rival has the same stem", async () => {
     const lake = temp.lake();
     const unit = { input: 'a', stem: 'job/0~1', index: 0, origin: { name: 'test', offset: 0 } };
-    const found = await stage(lake, usersTable, unit, (sink) => {
+    const found = await stageRows(lake, usersTable, unit, (sink) => {
       sink.take(0, () => ({ username: 'a' }), String);
       return {};
     });
