@@ -80,7 +80,7 @@ export function createActivities(
     });
   }
   for (const name of activityNames) {
-    activities[name] = activity(async (args, signal, carried) => {
+    activities[name] = activity(async (args, signal, heartbeat) => {
       if (cluster) assertRunsLake(lake, false);
       if (Context.current().info.workflowType !== 'migrate') assertMigrated(lake);
       const context: ActivityContext = {
@@ -89,8 +89,8 @@ export function createActivities(
         runId: workflowId(),
         signal,
         threads,
-        requests: carried.requests,
-        report: reporter((args[1] as Unit | undefined)?.index, carried),
+        requests: heartbeat.requests,
+        report: reporter((args[1] as Unit | undefined)?.index, heartbeat),
         inThread: (call) => runInThread(call, signal),
         sampleApi: () => (sampleApi ??= import('./sample.js').then((sample) => sample.startSampleApi(ended))),
       };

@@ -10,7 +10,7 @@ const FIRST_SIGNAL_MS = 2000;
 
 export type Activity = (...args: unknown[]) => Promise<unknown>;
 
-export type Body = (args: unknown[], signal: AbortSignal, carried: Heartbeat) => Promise<unknown>;
+export type Body = (args: unknown[], signal: AbortSignal, heartbeat: Heartbeat) => Promise<unknown>;
 
 /** The steps in progress in this process. */
 let running = 0;
@@ -19,15 +19,15 @@ let running = 0;
 export function activity(body: Body): Activity {
   return async (...args) => {
     const context = Context.current();
-    const carried = (context.info.heartbeatDetails as Heartbeat | undefined) ?? {
+    const heartbeat = (context.info.heartbeatDetails as Heartbeat | undefined) ?? {
       requests: { count: 0 },
       unknownFailures: 0,
     };
-    const timer = setInterval(() => context.heartbeat(carried), HEARTBEAT_MS);
+    const timer = setInterval(() => context.heartbeat(heartbeat), HEARTBEAT_MS);
     const started = Date.now();
     running++;
     try {
-      const result = await body(args, context.cancellationSignal, carried);
+      const result = await body(args, context.cancellationSignal, heartbeat);
       context.log.info('Step done', {
         unit: (args[1] as Partial<Unit> | undefined)?.label,
         ms: Date.now() - started,
@@ -35,9 +35,9 @@ export function activity(body: Body): Activity {
       return result;
     } catch (error) {
       if (context.cancellationSignal.aborted) await context.cancelled;
-      const failure = toFailure(error, carried.unknownFailures);
-      if (failure.type === 'Unexpected') carried.unknownFailures++;
-      context.heartbeat(carried);
+      const failure = toFailure(error, heartbeat.unknownFailures);
+      if (failure.type === 'Unexpected') heartbeat.unknownFailures++;
+      context.heartbeat(heartbeat);
       throw failure;
     } finally {
       running--;
@@ -50,12 +50,12 @@ export function activity(body: Body): Activity {
  * Heartbeats reach the command, but only a signal reaches the workflow and so the web UI. Each adds to the history,
  * so they grow rarer, with time and with the steps that are running: a week takes about sixty.
  */
-export function reporter(index: number | undefined, carried: Heartbeat): ActivityContext['report'] {
+export function reporter(index: number | undefined, heartbeat: Heartbeat): ActivityContext['report'] {
   const context = Context.current();
   const started = Date.now();
   let dueMs = FIRST_SIGNAL_MS;
   return (partial) => {
-    carried.partial = partial;
+    heartbeat.partial = partial;
     const elapsedMs = Date.now() - started;
     if (elapsedMs < dueMs) return;
     dueMs = elapsedMs + (FIRST_SIGNAL_MS + elapsedMs / 5) * running;

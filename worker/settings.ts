@@ -2,9 +2,9 @@ import { availableParallelism } from 'node:os';
 import type { DatabaseLimits } from '../lib/lake/db/duckdb.js';
 import type { LogFormat } from './logging.js';
 
-const MEMORY_MB_A_THREAD = 450;
+const MEMORY_MB_PER_THREAD = 450;
 /** Below this, DuckDB cannot hold the row groups that it is writing. */
-export const MIN_MEMORY_MB_A_THREAD = 400;
+export const MIN_MEMORY_MB_PER_THREAD = 400;
 
 export interface WorkerSettings {
   threads?: number;
@@ -21,9 +21,9 @@ export function limitsOf({ memoryMb, ...settings }: WorkerSettings): {
   main: DatabaseLimits;
   pool: DatabaseLimits;
 } {
-  const affordable = memoryMb ? Math.floor(memoryMb / MIN_MEMORY_MB_A_THREAD) : Infinity;
+  const affordable = memoryMb ? Math.floor(memoryMb / MIN_MEMORY_MB_PER_THREAD) : Infinity;
   const threads = settings.threads ?? Math.max(1, Math.min(availableParallelism(), affordable));
-  const each = memoryMb ? memoryMb / threads : MEMORY_MB_A_THREAD;
+  const each = memoryMb ? memoryMb / threads : MEMORY_MB_PER_THREAD;
   const mainThreads = Math.min(threads, 8);
   return {
     threads,

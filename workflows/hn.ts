@@ -14,12 +14,15 @@ import { runSteps, type Carried, type Run } from './shared/run.js';
 
 const { planBackfill } = activitiesOf<typeof backfill>('lake');
 const { planSync } = activitiesOf<typeof sync>('lake');
-const { publishItems, summarizeItems } = activitiesOf<typeof items>('lake');
+const { publishItems, finishItems } = activitiesOf<typeof items>('lake');
 const { fetchItems } = activitiesOf<typeof items>('requests');
-const { planUsers, publishUsers, summarizeUsers } = activitiesOf<typeof users>('lake');
+const { planUsers, publishUsers, finishUsers } = activitiesOf<typeof users>('lake');
 const { fetchUsers } = activitiesOf<typeof users>('requests');
 
-/** With 2 s of latency, six requests at once use the API's whole hourly limit. A batch of users makes four. */
+/**
+ * At 2 s a request, six requests in flight reach the API's hourly limit. A window has one in flight, and a batch
+ * of users has four.
+ */
 const WINDOWS_AT_ONCE = 8;
 const USER_BATCHES_AT_ONCE = 2;
 /** Every window ends in a part-filled page, so none is split into parts of fewer pages than this. */
@@ -37,7 +40,7 @@ export function hnBackfill(
     async (run, options) => {
       const plan = await run.plan(planBackfill, options);
       await walkWindows(run, plan);
-      return run.step(summarizeItems, plan.id, run.tally);
+      return run.step(finishItems, plan.id, run.tally);
     },
   );
 }
@@ -47,7 +50,7 @@ export function hnSync(input: z.input<typeof hnSyncInput>, carried?: Carried): P
   return runSteps({ schema: hnSyncInput, describe: describeCounts }, input, carried, async (run, options) => {
     const plan = await run.plan(planSync, options);
     await walkWindows(run, plan);
-    return run.step(summarizeItems, plan.id, run.tally);
+    return run.step(finishItems, plan.id, run.tally);
   });
 }
 
@@ -60,26 +63,30 @@ export function hnUsers(input: z.input<typeof hnUsersInput>, carried?: Carried):
       concurrency: USER_BATCHES_AT_ONCE,
       publishEarly: () => publishUsers(),
     });
-    return run.step(summarizeUsers, plan.id, run.tally);
+    return run.step(finishUsers, plan.id, run.tally);
   });
 }
 
 /** Walks each window of time from its newest second to its oldest. A window's `to` is its `created_at_i` cursor. */
 async function walkWindows(run: Run, plan: Plan<Window>): Promise<void> {
   async function advance(window: Window, idle: number): Promise<UnitDone<Window>> {
-    const { index, from, pagesASecond = 0 } = window;
-    const windowOf = (range: TimeRange, density = pagesASecond): Window => ({
+    const { index, from, pagesPerSecondOfHistory = 0 } = window;
+    const windowOf = (range: TimeRange, density = pagesPerSecondOfHistory): Window => ({
       ...range,
       index,
       label: labelOfRange(range),
-      pagesASecond: density,
+      pagesPerSecondOfHistory: density,
     });
 
     // With few requests in flight, latency wastes the hourly limit. So a long window is shared out first.
-    const parts = Math.min(idle + 1, Math.floor((pagesASecond * secondsIn([window])) / MIN_PAGES));
+    const parts = Math.min(idle + 1, Math.floor((pagesPerSecondOfHistory * secondsIn([window])) / MIN_PAGES));
     if (parts > 1) return { tally: {}, rest: split(window, parts).map((part) => windowOf(part)) };
 
-    const { cursor, pagesASecond: density, ...done } = await runUnit(fetchItems, 'hn', plan.id, window);
+    const {
+      cursor,
+      pagesPerSecondOfHistory: density,
+      ...done
+    } = await runUnit(fetchItems, 'hn', plan.id, window);
     return { ...done, rest: cursor < from ? [] : [windowOf({ from, to: cursor }, density)] };
   }
 

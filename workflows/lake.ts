@@ -1,10 +1,10 @@
 // The workflows that look after a lake.
 import { ApplicationFailure } from '@temporalio/workflow';
 import type { z } from 'zod';
-import type * as forgetting from '../activities/forget/activities.js';
-import type * as files from '../activities/ingest/activities.js';
-import type * as migration from '../activities/migrate/activities.js';
-import type * as checks from '../activities/verify/activities.js';
+import type * as forgetActivities from '../activities/forget/activities.js';
+import type * as ingestActivities from '../activities/ingest/activities.js';
+import type * as migrateActivities from '../activities/migrate/activities.js';
+import type * as verifyActivities from '../activities/verify/activities.js';
 import type { Verdict } from '../activities/verify/verdict.js';
 import { forgetInput, migrateInput, verifyInput } from './inputs/lake.js';
 import { activitiesOf, failedWith, rootCause } from './shared/activities.js';
@@ -12,13 +12,13 @@ import { publishStaged } from './shared/files.js';
 import { describeForgotten, describeMigration, describeVerdict } from './shared/results.js';
 import { runSteps, type Carried } from './shared/run.js';
 
-const { planVerify, giveVerdict } = activitiesOf<typeof checks>('lake');
-const { checkLake } = activitiesOf<typeof checks>('compute');
-const { planForget, removeInputs } = activitiesOf<typeof forgetting>('lake');
-const { rereadInput } = activitiesOf<typeof files>('compute');
+const { planVerify, giveVerdict } = activitiesOf<typeof verifyActivities>('lake');
+const { checkLake } = activitiesOf<typeof verifyActivities>('compute');
+const { planForget, finishForget } = activitiesOf<typeof forgetActivities>('lake');
+const { rereadInput } = activitiesOf<typeof ingestActivities>('compute');
 const { planRewriting, swapInFiles, planRereading, endRereading, keepOldRows, endMigration } =
-  activitiesOf<typeof migration>('lake');
-const { rewriteFiles } = activitiesOf<typeof migration>('compute');
+  activitiesOf<typeof migrateActivities>('lake');
+const { rewriteFiles } = activitiesOf<typeof migrateActivities>('compute');
 
 /** Checks the lake's files, receipts and stored answers against each other. */
 export function verify(input: z.input<typeof verifyInput>, carried?: Carried): Promise<Verdict> {
@@ -43,12 +43,12 @@ export function forget(input: z.input<typeof forgetInput>, carried?: Carried): P
     async (run, { request }) => {
       const plan = await run.plan(planForget, request);
       await run.forEachUnit(plan, rereadInput);
-      const publication = await publishStaged(run, plan).catch((error: unknown) => {
+      const publicationId = await publishStaged(run, plan).catch((error: unknown) => {
         if (!failedWith(error, 'UserError')) throw error;
         const advice = 'The inputs are not forgotten yet. Mend that, then forget them again.';
         throw ApplicationFailure.nonRetryable(`${rootCause(error).message}\n${advice}`, 'UserError');
       });
-      return run.step(removeInputs, plan.removal, publication);
+      return run.step(finishForget, plan.removal, publicationId);
     },
   );
 }
@@ -57,7 +57,7 @@ export function forget(input: z.input<typeof forgetInput>, carried?: Carried): P
 export function migrate(
   input: z.input<typeof migrateInput>,
   carried?: Carried,
-): Promise<migration.MigrateResult> {
+): Promise<migrateActivities.MigrateResult> {
   return runSteps({ schema: migrateInput, describe: describeMigration }, input, carried, async (run) => {
     await run.forEachUnit(await run.plan(planRewriting), rewriteFiles);
     for (const overlap of await run.step(swapInFiles)) {

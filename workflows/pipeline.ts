@@ -1,19 +1,8 @@
-import {
-  ApplicationFailure,
-  defineQuery,
-  defineSignal,
-  executeChild,
-  getExternalWorkflowHandle,
-  isCancellation,
-  setCurrentDetails,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { ApplicationFailure } from '@temporalio/workflow';
 import type { z } from 'zod';
 import { pipelineInput, stagesOf, type PipelineConfig } from './inputs/index.js';
-import { rootCause, runActivities } from './shared/activities.js';
-import { asMarkdown, summaryOf } from './shared/describe.js';
-import { PROGRESS_QUERY, RESUMED_SIGNAL, type Progress } from './shared/protocol.js';
+import { runActivities } from './shared/activities.js';
+import { Children } from './shared/children.js';
 import { recorded } from './shared/recorded.js';
 import { checked } from './shared/run.js';
 import type * as stages from './stages.js';
@@ -24,11 +13,15 @@ type StageName = keyof PipelineConfig;
 type StageResult<Name extends StageName> = Awaited<ReturnType<(typeof stages)[Name]>>;
 type AnalysisName = 'soAnalyze' | 'tfidf' | 'wikiEditWars';
 
-const RUNNING = '**running**';
-
 const COLLECTION_OPTIONS = { so: 'site', wiki: 'wiki', hn: undefined };
 type Source = keyof typeof COLLECTION_OPTIONS;
 type Options = Record<string, unknown>;
+
+interface PipelineRun {
+  config: ReturnType<typeof stagesOf>;
+  children: Children;
+  results: Record<string, unknown>;
+}
 
 /** The stages that have a place in the branches below. Any other is a source with no analysis, and a branch by itself. */
 const PLACED: StageName[] = [
@@ -51,109 +44,76 @@ export type PipelineResult = {
     : StageResult<Name>;
 };
 
-export const pipeline = (input: z.input<typeof pipelineInput>): Promise<PipelineResult> =>
-  recorded(input, () => runBranches(input));
-
-/** The sources' branches side by side, as child workflows, then the report. A failed one lets the others finish, then fails the run. */
-async function runBranches(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
-  /** Each child workflow's state by its id, in Markdown. */
-  const children = new Map<string, string>();
-  setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({ children: [...children.keys()] }));
-  setHandler(defineSignal<[number]>(RESUMED_SIGNAL), async (atMs) => {
-    // A child may close before the signal reaches it.
-    await Promise.allSettled(
-      [...children]
-        .filter(([, state]) => state === RUNNING)
-        .map(([id]) => getExternalWorkflowHandle(id).signal(RESUMED_SIGNAL, atMs)),
-    );
+/** Runs the sources side by side, as child workflows, and then the report. A failed stage lets the others finish, then fails the run. */
+export function pipeline(input: z.input<typeof pipelineInput>): Promise<PipelineResult> {
+  const children = new Children();
+  return recorded(input, async () => {
+    const config = stagesOf(checked(pipelineInput, input).config ?? (await prepareSample()));
+    const run: PipelineRun = { config, children, results: {} };
+    const otherSources = (Object.keys(config) as StageName[]).filter((name) => !PLACED.includes(name));
+    await Promise.all([
+      loadThenAnalyse(run, 'hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
+      loadThenAnalyse(run, 'wiki', ['wikiParse'], ['wikiEditWars']),
+      loadThenAnalyse(run, 'so', ['soEtl'], ['soAnalyze']),
+      ...otherSources.map((name) => runIfConfigured(run, name)),
+    ]);
+    if (children.failures.length === 0) await runIfConfigured(run, 'verify');
+    // The report shows only what is current, so it is worth having after a failure too.
+    const report = (await children.run('report', config.report!)) as StageResult<'report'> | undefined;
+    if (children.failures.length > 0) throw failureOf(run, report?.path);
+    return { ...run.results, report };
   });
+}
 
-  const config = stagesOf(checked(pipelineInput, input).config ?? (await prepareSample()));
-  const results: Record<string, unknown> = {};
-  const failures: string[] = [];
+async function loadThenAnalyse(
+  run: PipelineRun,
+  source: Source,
+  loads: StageName[],
+  analyses: AnalysisName[],
+): Promise<void> {
+  for (const name of loads) if (!(await runIfConfigured(run, name))) return;
+  if (run.config.tfidf?.source === source) analyses.push('tfidf');
+  await Promise.all(analyses.map((name) => analyse(run, name, source)));
+}
 
-  function show(childId: string, state: string): void {
-    children.set(childId, state);
-    const nameOf = (id: string): string => asMarkdown(id.slice(workflowInfo().workflowId.length + 1));
-    setCurrentDetails([...children].map(([id, each]) => `- ${nameOf(id)}: ${each}`).join('\n'));
-  }
+/** Gives false if the stage failed. */
+async function runIfConfigured(
+  { config, children, results }: PipelineRun,
+  name: StageName,
+): Promise<boolean> {
+  if (!config[name]) return true;
+  results[name] = await children.run(name, config[name]);
+  return results[name] !== undefined;
+}
 
-  /** Gives undefined if the stage failed. */
-  async function attempt<T>(name: string, work: Promise<T>): Promise<T | undefined> {
-    try {
-      return await work;
-    } catch (error) {
-      if (isCancellation(error)) throw error;
-      failures.push(`${name} failed. ${rootCause(error).message}`);
-      return undefined;
-    }
-  }
+/** Sites and wikis are never mixed, so an analysis that names none runs once for each. */
+async function analyse(
+  { config, children, results }: PipelineRun,
+  name: AnalysisName,
+  source: Source,
+): Promise<void> {
+  const options: Options | undefined = config[name];
+  if (!options) return;
+  const option = COLLECTION_OPTIONS[source];
+  const listing = source === 'hn' || options[option!] ? undefined : listCollections(source);
+  const collections = (listing && (await children.attempt(name, listing))) ?? [];
+  results[name] =
+    collections.length > 1
+      ? await Promise.all(
+          collections.map((each) => children.run(name, { ...options, [option!]: each }, `/${each}`)),
+        )
+      : await children.run(name, options);
+}
 
-  async function child(name: StageName, options: Options, suffix = ''): Promise<unknown> {
-    const { workflowId: parent, taskTimeoutMs } = workflowInfo();
-    const workflowId = `${parent}/${name}${suffix}`;
-    show(workflowId, RUNNING);
-    const running = executeChild(name, {
-      workflowId,
-      args: [options],
-      workflowTaskTimeout: taskTimeoutMs,
-      staticSummary: summaryOf(name, options),
-      memo: { isRecorded: true },
-    });
-    running.then(
-      () => show(workflowId, 'done'),
-      (error: unknown) =>
-        show(
-          workflowId,
-          isCancellation(error) ? 'cancelled' : `**failed.** ${asMarkdown(rootCause(error).message, 500)}`,
-        ),
-    );
-    return attempt(name, running);
-  }
-
-  async function ingest(name: StageName): Promise<boolean> {
-    if (!config[name]) return true;
-    results[name] = await child(name, config[name]);
-    return results[name] !== undefined;
-  }
-
-  /** Sites and wikis are never pooled: an analysis that names none covers each. */
-  async function analyse(name: AnalysisName, source: Source, options: Options | undefined): Promise<void> {
-    if (!options) return;
-    const kind = COLLECTION_OPTIONS[source];
-    const held =
-      kind && !options[kind] ? ((await attempt(name, listCollections(source as 'so' | 'wiki'))) ?? []) : [];
-    results[name] =
-      held.length > 1
-        ? await Promise.all(held.map((each) => child(name, { ...options, [kind!]: each }, `/${each}`)))
-        : await child(name, options);
-  }
-
-  async function branch(
-    source: Source,
-    ingestions: StageName[],
-    analyses: [AnalysisName, Options | undefined][],
-  ): Promise<void> {
-    for (const name of ingestions) if (!(await ingest(name))) return;
-    if (config.tfidf?.source === source) analyses.push(['tfidf', config.tfidf]);
-    await Promise.all(analyses.map(([name, options]) => analyse(name, source, options)));
-  }
-
-  await Promise.all([
-    branch('hn', ['hnBackfill', 'hnSync', 'hnUsers'], []),
-    branch('wiki', ['wikiParse'], [['wikiEditWars', config.wikiEditWars]]),
-    branch('so', ['soEtl'], [['soAnalyze', config.soAnalyze]]),
-    ...(Object.keys(config) as StageName[]).filter((name) => !PLACED.includes(name)).map(ingest),
-  ]);
-  if (failures.length === 0) await ingest('verify');
-  // It shows only what is current, so it is worth having after a failure too.
-  const report = (await child('report', config.report!)) as StageResult<'report'> | undefined;
-  if (failures.length === 0) return { ...results, report };
+function failureOf(
+  { children: { failures }, results }: PipelineRun,
+  reportPath?: string,
+): ApplicationFailure {
   const finished = Object.keys(results).filter(
     (name) => results[name] && !failures.some((text) => text.startsWith(name)),
   );
   const kept =
     finished.length > 0 ? `\nThese stages finished and are kept: ${finished.sort().join(', ')}.` : '';
-  const written = report ? `\nThe report of what the lake holds: ${report.path}` : '';
-  throw ApplicationFailure.nonRetryable(`${failures.join('\n')}${kept}${written}`, 'StageFailed');
+  const written = reportPath ? `\nThe report of what the lake holds: ${reportPath}` : '';
+  return ApplicationFailure.nonRetryable(`${failures.join('\n')}${kept}${written}`, 'StageFailed');
 }

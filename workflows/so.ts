@@ -1,16 +1,16 @@
 import type { z } from 'zod';
 import type { AnalysisResult } from '../activities/analysis/activities.js';
-import type { LoadResult } from '../activities/ingest/summary.js';
+import type { LoadResult } from '../activities/ingest/finish.js';
 import type * as analysis from '../activities/so/analyze.js';
-import type * as posts from '../activities/so/etl.js';
+import type * as etl from '../activities/so/etl.js';
 import { soAnalyzeInput, soEtlInput } from './inputs/so.js';
 import { activitiesOf } from './shared/activities.js';
 import { fetchInputs, planUnits, publishingEarly, publishStaged } from './shared/files.js';
 import { describeCounts, describeRankings } from './shared/results.js';
 import { runSteps, type Carried } from './shared/run.js';
 
-const { summarizePosts } = activitiesOf<typeof posts>('lake');
-const { parsePosts } = activitiesOf<typeof posts>('compute');
+const { finishPosts } = activitiesOf<typeof etl>('lake');
+const { parsePosts } = activitiesOf<typeof etl>('compute');
 const { planPostAnalysis, rankPostsAndUsers } = activitiesOf<typeof analysis>('lake');
 const { findMentions } = activitiesOf<typeof analysis>('compute');
 
@@ -18,13 +18,13 @@ const { findMentions } = activitiesOf<typeof analysis>('compute');
 export function soEtl(
   input: z.input<typeof soEtlInput>,
   carried?: Carried,
-): Promise<LoadResult & posts.PostCounts> {
+): Promise<LoadResult & etl.PostCounts> {
   return runSteps({ schema: soEtlInput, describe: describeCounts }, input, carried, async (run, options) => {
-    const downloads = await fetchInputs(run, options);
-    const plan = await planUnits(run, 'soEtl', options, downloads);
+    const downloadPlanId = await fetchInputs(run, options);
+    const plan = await planUnits(run, 'soEtl', options, downloadPlanId);
     const published = await run.forEachUnit(plan, parsePosts, { publishEarly: publishingEarly(plan) });
-    const publication = await publishStaged(run, plan, published);
-    return run.step(summarizePosts, publication, run.tally);
+    const publicationId = await publishStaged(run, plan, published);
+    return run.step(finishPosts, publicationId, run.tally);
   });
 }
 

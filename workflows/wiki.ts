@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import type { AnalysisResult } from '../activities/analysis/activities.js';
-import type { LoadResult } from '../activities/ingest/summary.js';
-import type * as revisions from '../activities/wiki/parse.js';
+import type { LoadResult } from '../activities/ingest/finish.js';
+import type * as parse from '../activities/wiki/parse.js';
 import type * as wars from '../activities/wiki/wars/activities.js';
 import type { EditWarsResult } from '../activities/wiki/wars/result.js';
 import { wikiEditWarsInput, wikiParseInput } from './inputs/wiki.js';
@@ -10,8 +10,8 @@ import { fetchInputs, planUnits, publishingEarly, publishStaged } from './shared
 import { describeCounts, describeWars } from './shared/results.js';
 import { runSteps, type Carried } from './shared/run.js';
 
-const { summarizeRevisions } = activitiesOf<typeof revisions>('lake');
-const { parseRevisions } = activitiesOf<typeof revisions>('compute');
+const { finishRevisions } = activitiesOf<typeof parse>('lake');
+const { parseRevisions } = activitiesOf<typeof parse>('compute');
 const { planEditWars, compareBusyDays } = activitiesOf<typeof wars>('lake');
 const { readHistories } = activitiesOf<typeof wars>('compute');
 
@@ -22,11 +22,11 @@ export function wikiParse(input: z.input<typeof wikiParseInput>, carried?: Carri
     input,
     carried,
     async (run, options) => {
-      const downloads = await fetchInputs(run, options);
-      const plan = await planUnits(run, 'wikiParse', options, downloads);
+      const downloadPlanId = await fetchInputs(run, options);
+      const plan = await planUnits(run, 'wikiParse', options, downloadPlanId);
       const published = await run.forEachUnit(plan, parseRevisions, { publishEarly: publishingEarly(plan) });
-      const publication = await publishStaged(run, plan, published);
-      return run.step(summarizeRevisions, publication, run.tally);
+      const publicationId = await publishStaged(run, plan, published);
+      return run.step(finishRevisions, publicationId, run.tally);
     },
   );
 }

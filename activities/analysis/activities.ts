@@ -142,7 +142,7 @@ export async function planAnalysis<Input, Options, Shared, PhaseName extends str
 }
 
 /** Gives the activity that runs one unit of a phase, in a thread. */
-export function activityOf<Options, Shared>(
+export function phaseActivity<Options, Shared>(
   moduleUrl: string,
   phase: Phase<Options, Shared>,
 ): (context: ActivityContext, planId: string, unit: Unit) => Promise<UnitDone> {

@@ -5,7 +5,7 @@ import { UserError } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
 import { startLoad } from '../ingest/activities.js';
 import type { Batch } from '../ingest/batches.js';
-import { summarizeLoad } from '../ingest/summary.js';
+import { finishLoad } from '../ingest/finish.js';
 import { fileSources } from '../sources.js';
 import type { Plan } from '../units.js';
 import { forgetAnswers } from './answers.js';
@@ -42,21 +42,22 @@ export async function planForget(
     );
   }
   const { source, collections, inputs } = outline;
-  // They go first too, so that none is left if the run ends between the receipts and the answers.
+  // Answers are removed now as well as at the end. Otherwise a run killed after it removed the receipts would
+  // leave answers drawn from forgotten rows.
   await removeAnswers(lake, outline);
   const removal: Removal = { source, collections, request, inputs: inputs.length };
   return { ...(await startLoad(context, outline.plan)), removal: await savePlan(lake, removal) };
 }
 
 /** Removes the inputs' receipts and all answers drawn from them. This comes last, so that the same command finds the inputs again after a kill. */
-export async function removeInputs(
+export async function finishForget(
   context: ActivityContext,
   removalId: string,
   publicationId: string,
 ): Promise<{ inputs: number }> {
   const { lake } = context;
   const plan = loadPlan<Removal>(lake, removalId);
-  await summarizeLoad(context, publicationId);
+  await finishLoad(context, publicationId);
   // An analysis may have run meanwhile.
   await removeAnswers(lake, plan);
   for (const collection of plan.collections) {

@@ -3,7 +3,7 @@ import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
 import { assertSameKind } from '../../lib/lake/sample.js';
 import { accountFor, lostUnits } from '../../lib/lake/write/ledger.js';
 import { publish } from '../../lib/lake/write/publish.js';
-import { awaitingPublish, keepBacked } from '../../lib/lake/write/standalone.js';
+import { awaitingPublish, dropLostReceipts } from '../../lib/lake/write/standalone.js';
 import { digest, sum } from '../../lib/util/basics.js';
 import { InputChanged } from '../../lib/util/errors.js';
 import {
@@ -33,14 +33,17 @@ import { estimatedItems } from './volume.js';
 import { HIT_CAP } from './walk.js';
 import { fetchWindow, type Fetched, type Window, type WindowPlan } from './window.js';
 
-/** A job that goes on after longer than this reads its recent seconds again. */
+/**
+ * A job trusts its own fetches for this long. If it resumes later, it fetches recent items again, since the index
+ * may have lagged.
+ */
 const OWN_FOR_MS = 3_600_000;
 /** Enough windows at once that latency does not waste the budget, and none so short that it wastes a request. */
 const FIRST_WINDOWS = 8;
 const SHORTEST_WINDOW_SECONDS = 6 * 3600;
 const PUBLISH_AFTER = { stagedBytes: 48 << 20, ms: 30_000 };
 const RANGES_LISTED = 20;
-const BYTES_AN_ITEM = 400;
+const BYTES_PER_ITEM = 400;
 
 export interface ItemsResult extends Counts {
   table: string;
@@ -108,7 +111,7 @@ export async function planWindows<Input extends ApiOptions>(
   const invocation = { workflow: fetch.workflow, input };
   const job = await withJobs(lake, keyOf(fetch, input), (jobs) => jobs.take(runId, invocation));
   const plan = planOf(lake, fetch, input, job);
-  await keepBacked(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
+  await dropLostReceipts(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
   const windows = windowsOver(missingOf(lake, plan));
   const size = secondsIn(plan.ranges);
   return paged(context, {
@@ -130,7 +133,7 @@ export async function publishItems({ lake, signal }: ActivityContext): Promise<v
 }
 
 /** Publishes what is left, checks that the wanted time is covered, and accounts for every item. */
-export async function summarizeItems(
+export async function finishItems(
   context: ActivityContext,
   planId: string,
   tally: Tally,
@@ -138,7 +141,7 @@ export async function summarizeItems(
   const { lake } = context;
   const plan = loadPlan<ItemsPlan>(lake, planId);
   await publishItems(context);
-  const receipts = await keepBacked(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
+  const receipts = await dropLostReceipts(lake, itemsTable, receiptsOver(lake, plan.apiUrl, plan.ranges));
   if (missingOf(lake, plan).length > 0) throw new InputChanged(lake.path(itemsTable.name));
 
   const own = receipts.filter((receipt) => receipt.job === plan.job);
@@ -174,7 +177,7 @@ export async function previewWindows<Input extends ApiOptions>(
   return {
     units: { total: done.length + windows, done: done.length },
     work: missing.slice(0, RANGES_LISTED).map((range) => `To fetch: ${describeRange(range)}`),
-    ...withPeak(items * BYTES_AN_ITEM),
+    ...withPeak(items * BYTES_PER_ITEM),
     requests,
     hours: requests / plan.requestsPerHour,
   };

@@ -4,7 +4,7 @@ import type { Lake } from '../../lib/lake/lake.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { readReceipt } from '../../lib/lake/write/receipts.js';
 import { bytesOf, stageRows, stagedRows } from '../../lib/lake/write/staging.js';
-import { claimReceipt } from '../../lib/lake/write/standalone.js';
+import { commitReceiptOnce } from '../../lib/lake/write/standalone.js';
 import { digest, sum } from '../../lib/util/basics.js';
 import type { ActivityContext } from '../context.js';
 import { unitDone, type Tally, type Unit, type UnitDone } from '../units.js';
@@ -123,7 +123,7 @@ export async function fetchBatch(
       origin: { name: `${job.apiUrl}/users`, offset: 0 },
     };
     const isTaken = (): boolean => readReceipt(lake, usersTable, name) !== undefined;
-    await claimReceipt(lake, usersTable, { slot: from, isTaken }, receipt);
+    await commitReceiptOnce(lake, usersTable, { slot: from, isTaken }, receipt);
   }
   const after = progressOf(lake, job, unit.index);
   const requests = context.requests.count;

@@ -7,7 +7,7 @@ import { itemsTable, usersTable } from './table.js';
 import { BATCH_NAMES } from './users-batch.js';
 import { partsOf, readNames, type UsersOptions } from './users-files.js';
 
-const BYTES_A_USER = 150;
+const BYTES_PER_USER = 150;
 
 export function previewUsers(lake: Lake, { requestsPerHour, ...flags }: UsersOptions): Promise<Preview> {
   const { wantsNames, wantsData } = partsOf(flags);
@@ -27,7 +27,7 @@ export function previewUsers(lake: Lake, { requestsPerHour, ...flags }: UsersOpt
     return {
       units: { total: Math.ceil(requests / BATCH_NAMES), done: 0 },
       work: [`${all} names, ${stored} of them stored`],
-      ...withPeak(requests * BYTES_A_USER),
+      ...withPeak(requests * BYTES_PER_USER),
       requests,
       hours: requests / requestsPerHour,
     };

@@ -7,7 +7,7 @@ import { assertSameKind } from '../../lib/lake/sample.js';
 import { accountFor } from '../../lib/lake/write/ledger.js';
 import { publish } from '../../lib/lake/write/publish.js';
 import { readReceipt, receiptsIn } from '../../lib/lake/write/receipts.js';
-import { awaitingPublish, keepBacked } from '../../lib/lake/write/standalone.js';
+import { awaitingPublish, dropLostReceipts } from '../../lib/lake/write/standalone.js';
 import { digest, shareThread } from '../../lib/util/basics.js';
 import { InputChanged } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
@@ -78,7 +78,7 @@ async function backedReceipts(lake: Lake, plan: UsersPlan): Promise<UsersReceipt
     await shareThread(index);
     receipts.push(...progressOf(lake, plan, index).receipts);
   }
-  return keepBacked(lake, usersTable, receipts);
+  return dropLostReceipts(lake, usersTable, receipts);
 }
 
 /** The users that the run's own job added. The ledger decides, since a run over another list may have stored some first. */
@@ -165,7 +165,7 @@ export async function publishUsers({ lake, signal }: ActivityContext): Promise<v
 }
 
 /** Publishes what is left, writes the CSV file of profiles, and accounts for every name. */
-export async function summarizeUsers(
+export async function finishUsers(
   context: ActivityContext,
   id: string,
   { reused, requests }: Tally,

@@ -5,9 +5,9 @@ import {
   firstReject,
   stageRows,
   stagedRows,
-  type Yield,
+  type UnitCounts,
 } from '../../lib/lake/write/staging.js';
-import { claimReceipt } from '../../lib/lake/write/standalone.js';
+import { commitReceiptOnce } from '../../lib/lake/write/standalone.js';
 import { digest } from '../../lib/util/basics.js';
 import { UserError } from '../../lib/util/errors.js';
 import { describeRange, secondsIn, subtract, type TimeRange } from '../../lib/util/ranges.js';
@@ -25,13 +25,13 @@ const ENOUGH_TO_JUDGE = 10;
 /** A stretch of time that is walked backwards, from `to`. */
 export interface Window extends Unit, TimeRange {
   /** How dense the items just after it were, once that is known. */
-  pagesASecond?: number;
+  pagesPerSecondOfHistory?: number;
 }
 
 export interface Fetched extends UnitDone<never> {
   /** The newest `created_at_i` of the window that is still to fetch. Before the window's start, none is. */
   cursor: number;
-  pagesASecond?: number;
+  pagesPerSecondOfHistory?: number;
 }
 
 export interface WindowPlan extends ApiOptions, Trust {
@@ -46,7 +46,7 @@ interface Hits {
   json: string;
 }
 
-function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }: Hits): Promise<Yield> {
+function stageHits({ lake }: ThreadContext, { json, fetchedMs, ...unit }: Hits): Promise<UnitCounts> {
   return stageRows(lake, itemsTable, unit, (sink) => {
     for (const [position, hit] of (JSON.parse(json) as Hit[]).entries()) {
       sink.take(
@@ -115,10 +115,10 @@ export async function fetchWindow(
   const before = new Set(known.map((piece) => piece.stem));
   const isTaken = (): boolean =>
     piecesOf(lake, plan.apiUrl).some((piece) => piece.to === to && !before.has(piece.stem));
-  if (!(await claimReceipt(lake, itemsTable, { slot: to, isTaken }, receipt))) return reached(range.to);
+  if (!(await commitReceiptOnce(lake, itemsTable, { slot: to, isTaken }, receipt))) return reached(range.to);
   const tally = { units: 1, rows: found.rows, rejected: found.rejected, bytes: hits.json.length };
   return {
     ...reached(from > range.from ? from - 1 : older?.to, tally, bytesOf(stagedRows(lake, itemsTable, stem))),
-    pagesASecond: walked.hits.length / HIT_CAP / secondsIn([walked]),
+    pagesPerSecondOfHistory: walked.hits.length / HIT_CAP / secondsIn([walked]),
   };
 }

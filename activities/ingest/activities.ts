@@ -10,13 +10,14 @@ import { addTo, paged, toDoAndDone, unitDone, type Plan, type Tally, type UnitDo
 import { inBatches, labelOf, type Batch } from './batches.js';
 import { confirmUnits } from './boundaries.js';
 import { withCopies } from './downloads.js';
+import { formatOf, tablesOf } from './formats.js';
 import { isStream, workOf, type PlannedUnit } from './input.js';
 import { inspectFile } from './inspect.js';
 import { planLoad, unitsOf, type FilePlan } from './plan.js';
 import { openLoad, tallyOf, type Load } from './receipts.js';
-import { formatOf, isSizing, storeSizes, tablesOf } from './sizing.js';
+import { isSizing, storeSizes } from './sizing.js';
 import { readStream } from './stream.js';
-import { parseUnit } from './unit.js';
+import { parseInThread } from './unit.js';
 
 export interface FileOptions {
   input: string[];
@@ -31,22 +32,22 @@ const inspectInThread = threadTask(
 
 /**
  * Finds the files, learns each one's format, and cuts them into units. With `needsSizing`, the plan is for measuring
- * solid archives, and the files must be planned again after that. `downloads` is the id of the plan that fetched the
+ * solid archives, and the files must be planned again after that. `downloadPlanId` is the id of the plan that fetched the
  * web addresses among the inputs.
  */
 export async function planFiles(
   context: ActivityContext,
   sourceName: string,
   options: FileOptions,
-  downloads?: string,
+  downloadPlanId?: string,
 ): Promise<Plan<Batch> & { needsSizing: boolean }> {
   const { lake } = context;
-  // A forget that wakes beside a load would take out what that has just brought.
+  // An interrupted `forget` could resume during this load and remove the rows that it has just written.
   const forgetting = listRuns(lake).find((run) => run.name === 'forget' && isOpen(run));
   if (forgetting) throw new RetryableError(`The run ${forgetting.id} must end first`, 1000);
 
   const source = await context.source(sourceName);
-  return withCopies(lake, options.input, downloads, async (input) => {
+  return withCopies(lake, options.input, downloadPlanId, async (input) => {
     const plan = await planLoad(lake, source, { ...options, input } as never, (file, given) =>
       inspectInThread(context, sourceName, file, given),
     );
@@ -80,7 +81,7 @@ async function readOnce(context: ActivityContext, load: Load, unit: PlannedUnit)
   const [done] = await load.receipts.ofPlanned([unit]);
   if (done) return tallyOf(done, size, true);
   if (isStream(unit.file)) return { ...(await readStream(context, load, unit.file)), size };
-  const receipt = await parseUnit(context, load.plan.source, unit);
+  const receipt = await parseInThread(context, load.plan.source, unit);
   return { ...tallyOf(receipt ? [receipt] : [], size, false), units: 1 };
 }
 
@@ -111,8 +112,8 @@ export const sizeArchive = parseFiles;
 export async function saveSizes(context: ActivityContext, planId: string): Promise<void> {
   const load = await openLoad(context, planId);
   const { confirmed } = await confirmUnits(context, load);
-  for (const stream of load.plan.files) {
-    const starts = confirmed.filter((unit) => unit.receipt.input === stream.id).map((unit) => unit.start);
-    await storeSizes(context.lake, load.source.table, stream, starts);
+  for (const archive of load.plan.files) {
+    const starts = confirmed.filter((unit) => unit.receipt.input === archive.id).map((unit) => unit.start);
+    await storeSizes(context.lake, load.source.table, archive, starts);
   }
 }

@@ -5,9 +5,9 @@ import type { Unit } from '../units.js';
 import { isStream, rangeOf, workOf, type PlannedUnit } from './input.js';
 
 /** Work is reckoned in bytes of plain text. */
-const PACKED_BYTE = 16;
-const ANY_UNIT = 1 << 20;
-const MAX_A_BATCH = 36 << 20;
+const COST_PER_PACKED_BYTE = 16;
+const FIXED_COST_PER_UNIT = 1 << 20;
+const MAX_BATCH_COST = 36 << 20;
 /** So that no core idles long at the end. */
 const MIN_BATCHES = 24;
 
@@ -17,7 +17,7 @@ export interface Batch extends Unit {
 }
 
 const costOf = (unit: PlannedUnit): number =>
-  ANY_UNIT + workOf(unit) * (unit.file.origin.packing === 'plain' ? 1 : PACKED_BYTE);
+  FIXED_COST_PER_UNIT + workOf(unit) * (unit.file.origin.packing === 'plain' ? 1 : COST_PER_PACKED_BYTE);
 
 export function labelOf(first: PlannedUnit, last = first, count = 1): string {
   const name = basename(first.file.name).slice(-80);
@@ -32,7 +32,7 @@ export function labelOf(first: PlannedUnit, last = first, count = 1): string {
 
 /** Joins neighbours among `wanted`, whose indexes are places in `all`. */
 export function inBatches(all: PlannedUnit[], wanted: Unit[]): Batch[] {
-  const most = Math.min(MAX_A_BATCH, sum(all.map(costOf)) / MIN_BATCHES);
+  const most = Math.min(MAX_BATCH_COST, sum(all.map(costOf)) / MIN_BATCHES);
   const batches: Required<Batch>[] = [];
   let cost = 0;
   for (const unit of wanted) {

@@ -3,15 +3,15 @@ import type { Boundary } from '../../lib/formats/records.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import type { ConfirmedUnit } from '../../lib/lake/write/publish.js';
 import { writeReceipt } from '../../lib/lake/write/receipts.js';
-import { dropStaged, firstReject, place, UNPLACED } from '../../lib/lake/write/staging.js';
+import { dropStaged, firstReject, fillLeadingRows, UNPLACED } from '../../lib/lake/write/staging.js';
 import { shareThread } from '../../lib/util/basics.js';
 import { RetryableError, UserError } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
-import { unitCount, isStream, precedenceOf, startOf, type PlannedUnit } from './input.js';
+import { unitCount, isStream, precedenceOf, firstBoundaryOf, type PlannedUnit } from './input.js';
 import { unitsOf } from './plan.js';
 import { boundaryAfter, stemOf, type FileReceipt, type Load, type Receipts } from './receipts.js';
 import { readStream } from './stream.js';
-import { parseUnit } from './unit.js';
+import { parseInThread } from './unit.js';
 
 /** Before a file's end, fewer records than this say too little about it. */
 const ENOUGH_TO_JUDGE = 10_000;
@@ -45,7 +45,7 @@ export interface Confirmed {
 }
 
 /** Gives the unit's leading rows the columns that they could not know, such as their page. */
-async function placed(
+async function withLeadingRowsFilled(
   receipts: Receipts,
   unit: PlannedUnit,
   boundary: Boundary,
@@ -54,7 +54,7 @@ async function placed(
   if (!(UNPLACED in receipt.partitions)) return receipt;
   const { lake } = receipts;
   const table = receipts.tableOf(unit.file);
-  const whole = await place(lake, table, receipt, {
+  const whole = await fillLeadingRows(lake, table, receipt, {
     stem: stemOf(unit, true),
     collection: unit.file.layout.collection,
     values: boundary.context!,
@@ -94,7 +94,7 @@ export async function confirmUnits(
 
   async function reread(unit: PlannedUnit, boundary: Boundary): Promise<FileReceipt> {
     if (isStream(unit.file)) throw vanished;
-    return (await parseUnit(context, plan.source, { ...unit, boundary }))!;
+    return (await parseInThread(context, plan.source, { ...unit, boundary }))!;
   }
 
   async function rereadStream(unit: PlannedUnit): Promise<FileReceipt[]> {
@@ -106,10 +106,10 @@ export async function confirmUnits(
     const { file, index } = unit;
     const table = receipts.tableOf(file);
     const soFar = (confirmation.file =
-      index > 0 ? confirmation.file! : { boundary: startOf(file), rows: 0, rejected: 0 });
+      index > 0 ? confirmation.file! : { boundary: firstBoundaryOf(file), rows: 0, rejected: 0 });
     const start = soFar.boundary;
     const joined = found && boundaryAfter(unit, start, found) ? found : await reread(unit, start);
-    const receipt = await placed(receipts, unit, start, joined);
+    const receipt = await withLeadingRowsFilled(receipts, unit, start, joined);
     const boundary = boundaryAfter(unit, start, receipt);
     if (!boundary) throw new Error(`Unit ${index} of ${file.name} does not join even from its true start`);
 

@@ -19,7 +19,10 @@ export interface Stretch {
 export interface PlannedFile extends FileStamp, InputDate {
   /** Names one reading of the file at one date. */
   id: string;
-  /** Stays the same while the content, the reader, the units and the layout do, wherever the file is moved. */
+  /**
+   * Identifies these bytes as read by this reader and layout, wherever the file is moved. Unlike `id`, it leaves
+   * out the date.
+   */
   reading: string;
   /** The version of the reader. */
   version: number;
@@ -48,8 +51,8 @@ export interface PlannedUnit {
 }
 
 export const MAX_STREAM_UNIT_BYTES = 32 << 20;
-const STREAM_UNITS_A_SIZE = 4;
-const GROWING_STREAM_UNITS = 5 * STREAM_UNITS_A_SIZE;
+const STREAM_UNITS_PER_SIZE = 4;
+const GROWING_STREAM_UNITS = 5 * STREAM_UNITS_PER_SIZE;
 
 /** Frozen: it also tells whether a file is one that an earlier release has read. */
 export const readingOf = (table: string, file: PlannedFile): string =>
@@ -83,7 +86,7 @@ export const unitCount = (file: PlannedFile): number =>
 function streamOffset(index: number): number {
   let offset = Math.max(0, index - GROWING_STREAM_UNITS) * MAX_STREAM_UNIT_BYTES;
   for (let i = 0; i < Math.min(index, GROWING_STREAM_UNITS); i++)
-    offset += 2 ** (20 + Math.floor(i / STREAM_UNITS_A_SIZE));
+    offset += 2 ** (20 + Math.floor(i / STREAM_UNITS_PER_SIZE));
   return offset;
 }
 
@@ -103,7 +106,7 @@ export function workOf(unit: PlannedUnit): number {
 export const codecOf = (file: PlannedFile): Codec =>
   file.origin.packing === 'bzip2' && !isStream(file) ? codecs.bzip2 : codecs.plain;
 
-export function startOf({ layout, stretch }: PlannedFile): Boundary {
+export function firstBoundaryOf({ layout, stretch }: PlannedFile): Boundary {
   if (!stretch) return firstBoundary(layout.headerBytes);
   const offset = stretch.offsets[0]!;
   return { seam: stretch.seam, offset, skip: layout.headerBytes - offset };

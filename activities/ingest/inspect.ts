@@ -7,7 +7,7 @@ import { digest } from '../../lib/util/basics.js';
 import { OtherContent, WrongFormat } from '../../lib/util/errors.js';
 import type { FoundFile } from '../../lib/util/find-files.js';
 import { dateOf, savedAt } from './as-of.js';
-import { locate, packedBytes, readingOf, startOf, type PlannedFile } from './input.js';
+import { locate, packedBytes, readingOf, firstBoundaryOf, type PlannedFile } from './input.js';
 import { SIZING, stretchOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
@@ -26,7 +26,7 @@ function unitBytesFor(size: number, least: number, most: number): number {
 /** The decoded bytes of an input that can be split, from its start. */
 function* fromStart(bytes: ByteFile, input: PlannedFile): Generator<Buffer> {
   const { file, codec, range } = locate(bytes, { file: input, index: 0 });
-  const { seam, offset } = startOf(input);
+  const { seam, offset } = firstBoundaryOf(input);
   const { chunks } = codec.read(file, range, seam.at);
   for (let skip = -offset, next; !(next = chunks.next()).done; skip -= next.value.bytes.length) {
     yield next.value.bytes.subarray(Math.max(0, skip));

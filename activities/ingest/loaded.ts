@@ -1,12 +1,12 @@
 import type { Lake } from '../../lib/lake/lake.js';
 import type { MergedTable } from '../../lib/lake/table.js';
 import { readReceipt, writeReceipt } from '../../lib/lake/write/receipts.js';
-import type { Yield } from '../../lib/lake/write/staging.js';
+import type { UnitCounts } from '../../lib/lake/write/staging.js';
 import { digest } from '../../lib/util/basics.js';
 import { unitCount, isStream, type PlannedFile } from './input.js';
 import { stemOf, type FileReceipt } from './receipts.js';
 
-export type Totals = Omit<Yield, 'partitions'>;
+export type Totals = Omit<UnitCounts, 'partitions'>;
 
 /** Marks an input as wholly published. It repeats the input's record, so that either survives damage to the other. */
 export interface Loaded {

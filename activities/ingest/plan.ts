@@ -31,7 +31,7 @@ export interface FilePlan extends Replacement {
   inputs: string[];
   /** What the inputs expanded to, to notice files that come, go or change while the run is open. */
   listing: string;
-  /** The inputs to read, or while any archive needs it, the streams to size. */
+  /** The inputs to read, or else the solid archives that must be sized first. */
   files: PlannedFile[];
   /** How many of them, from the first, the run was asked for. The others are only read again. */
   asked: number;
@@ -122,12 +122,12 @@ export async function planLoad<Input extends { input: string[] }>(
     skipped,
     publishAfterBytes: PUBLISH_AFTER_BYTES,
   };
-  const streams = all.filter(isSizing);
-  if (streams.length > 0)
+  const archives = all.filter(isSizing);
+  if (archives.length > 0)
     return {
       ...plan,
-      files: streams,
-      asked: streams.length,
+      files: archives,
+      asked: archives.length,
       redo: NO_REDO,
       unreadable: [],
       redone: [],
@@ -158,13 +158,13 @@ export function unitsOf(plan: FilePlan, from = 0, to = Infinity): PlannedUnit[] 
 
 /** The units of the sizing passes that the plan's members needed. */
 export function sizingUnits(plan: FilePlan): number {
-  const streams = plan.files
+  const archives = plan.files
     .filter((file) => file.stretch)
     .map((file): [string, number] => [
       `${file.origin.slice!.start} ${file.path}`,
       unitCount({ ...file, stretch: undefined }),
     ]);
-  return sum([...new Map(streams).values()]);
+  return sum([...new Map(archives).values()]);
 }
 
 /** Publishing checks this too, but only after hours of reading. */

@@ -7,11 +7,12 @@ import { BadRecord } from '../../lib/util/errors.js';
 import { withPeak, type Preview } from '../preview.js';
 import { describeDate } from './as-of.js';
 import { previewWithDownloads } from './downloads.js';
+import { formatOf } from './formats.js';
 import { isStream, packedBytes, workOf, type PlannedFile } from './input.js';
 import { inspectFile } from './inspect.js';
 import { planLoad, unitsOf, type FilePlan } from './plan.js';
 import { Receipts } from './receipts.js';
-import { formatOf, isSizing } from './sizing.js';
+import { isSizing } from './sizing.js';
 import type { FileSource, Format } from './source.js';
 
 const SAMPLE_BYTES = 16 << 20;

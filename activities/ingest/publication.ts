@@ -22,10 +22,10 @@ import { inTurnsByOwner } from '../../lib/util/turns.js';
 import { threadTask, type ActivityContext, type LakeContext } from '../context.js';
 import { paged, toDoAndDone, unitDone, type Plan, type Unit, type UnitDone } from '../units.js';
 import { confirmUnits, NOTHING_CONFIRMED, type Confirmation, type Confirmed } from './boundaries.js';
+import { tablesOf } from './formats.js';
 import { askedFiles, isCurrent, unitsOf } from './plan.js';
 import { openLoad, type Load } from './receipts.js';
 import { refuseReversedDates } from './reversed-dates.js';
-import { tablesOf } from './sizing.js';
 import type { StagedInput } from './source.js';
 
 /** Units wait for the end of their partition until they have staged this many times `publishAfterBytes`. */
@@ -42,9 +42,12 @@ export interface Publication {
 }
 
 /** How far publishing has come while units still run. */
-export interface Published {
+export interface PublishCursor {
   confirmation: Confirmation;
-  /** Confirming starts over until something is published, so it is tried ever more rarely: next at this unit. */
+  /**
+   * The unit at which to try publishing again. Each try confirms all unpublished units anew, so the tries are
+   * spaced ever further apart.
+   */
   tryAt: number;
 }
 
@@ -55,7 +58,7 @@ export interface Published {
 export async function confirmBoundaries(
   context: ActivityContext,
   planId: string,
-  published?: Published,
+  published?: PublishCursor,
 ): Promise<Plan> {
   const load = await openLoad(context, planId);
   const { plan } = load;
@@ -69,8 +72,8 @@ export async function confirmBoundariesSoFar(
   context: ActivityContext,
   planId: string,
   upTo: number,
-  published: Published = { confirmation: NOTHING_CONFIRMED, tryAt: 0 },
-): Promise<{ partitions?: Plan; published: Published }> {
+  published: PublishCursor = { confirmation: NOTHING_CONFIRMED, tryAt: 0 },
+): Promise<{ partitions?: Plan; published: PublishCursor }> {
   const { confirmation: from, tryAt } = published;
   if (upTo < tryAt || upTo === from.next) return { published };
   const load = await openLoad(context, planId);
@@ -99,7 +102,7 @@ export async function publishPartition(
   const merge = (): Promise<void> =>
     areMany
       ? mergeInThread(context, publicationId, index)
-      : mergeBatch(context, publicationId, index, signal);
+      : publishPlannedBatch(context, publicationId, index, signal);
   // The fence keeps two runs safe. Taking turns saves them from failing each other's attempts.
   await markingRefusal(await openLoad(context, planId), () =>
     inTurnsByOwner(lake.path(table), publicationId, merge),
@@ -115,7 +118,7 @@ export async function clearStaged(context: ActivityContext, publicationId: strin
   for (const table of tablesOf(source)) await releaseStaged(lake, table, units[table.name]!);
 }
 
-async function mergeBatch(
+async function publishPlannedBatch(
   context: LakeContext,
   publicationId: string,
   index: number,
@@ -128,8 +131,10 @@ async function mergeBatch(
   await publishBatch(context.lake, table, units[name]!, batch, signal, optionsFor(load, table));
 }
 
-const mergeInThread = threadTask(import.meta.url, 'mergeBatch', (context, id: string, index: number) =>
-  mergeBatch(context, id, index),
+const mergeInThread = threadTask(
+  import.meta.url,
+  'publishPlannedBatch',
+  (context, id: string, index: number) => publishPlannedBatch(context, id, index),
 );
 
 const unitsIn = (table: MergedTable, confirmed: Confirmed[]): ConfirmedUnit[] =>
@@ -137,7 +142,7 @@ const unitsIn = (table: MergedTable, confirmed: Confirmed[]): ConfirmedUnit[] =>
 
 const optionsFor = ({ lake, plan }: Load, table: MergedTable): PublishOptions => ({
   redo: plan.redo,
-  check: (sql, meeting) => refuseReversedDates(lake, sql, table, meeting),
+  check: (sql, toMerge) => refuseReversedDates(lake, sql, table, toMerge),
 });
 
 async function planPublication(
@@ -180,7 +185,10 @@ async function planPublication(
   });
 }
 
-/** The user is asked to give a refused file another site or wiki. The mark lets that load clear this one away. */
+/**
+ * Marks the inputs as refused if `work` throws a UserError. When the user loads them under another site or wiki,
+ * the mark lets that load remove this attempt.
+ */
 async function markingRefusal({ lake, plan, receipts }: Load, work: () => Promise<void>): Promise<void> {
   try {
     await work();

@@ -8,9 +8,9 @@ import { bytesOf, stagedRows, UNPLACED, type StagedUnit } from '../../lib/lake/w
 import { shareThread, sum } from '../../lib/util/basics.js';
 import type { LakeContext } from '../context.js';
 import type { Tally } from '../units.js';
+import { formatOf } from './formats.js';
 import { codecOf, isStream, rangeOf, type PlannedFile, type PlannedUnit } from './input.js';
 import type { FilePlan } from './plan.js';
-import { formatOf } from './sizing.js';
 import type { FileSource } from './source.js';
 
 export interface FileReceipt extends StagedUnit {

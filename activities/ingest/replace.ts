@@ -8,9 +8,10 @@ import { ledgersOf, POOL, type Ledger, type Redo } from '../../lib/lake/write/le
 import { digest } from '../../lib/util/basics.js';
 import { UserError } from '../../lib/util/errors.js';
 import { dateInName, type InputDate } from './as-of.js';
+import { formatOf, tablesOf } from './formats.js';
 import { readingOf, shownName, type PlannedFile } from './input.js';
 import { knownInputs, type KnownInput } from './known.js';
-import { formatOf, isSizing, tablesOf } from './sizing.js';
+import { isSizing } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
 /** An input that would have to be read again, and is gone or has changed. */

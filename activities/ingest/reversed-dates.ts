@@ -4,7 +4,7 @@ import { identifier, identifiers, literal } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import { maskOf, valueColumns, type MergedTable } from '../../lib/lake/table.js';
 import { claimsOn, COLUMNS_HELD, repeatedKeys } from '../../lib/lake/write/claims.js';
-import type { Meeting } from '../../lib/lake/write/publish.js';
+import type { RowsToMerge } from '../../lib/lake/write/publish.js';
 import { shellWord } from '../../lib/util/command.js';
 import { UserError } from '../../lib/util/errors.js';
 import { describeDate } from './as-of.js';
@@ -41,7 +41,7 @@ export async function refuseReversedDates(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
-  { inputs, rows }: Meeting,
+  { inputs, rows }: RowsToMerge,
 ): Promise<void> {
   if (inputs.size < 2 || !table.evidence?.activity) return;
   const key = identifiers(table.key);

@@ -10,7 +10,10 @@ export interface Layout {
   collection: string;
   /** For a table whose collections each hold one kind of row. */
   kind?: string;
-  /** Names for where the file comes from. They shape no row, and alone are no part of the identity. */
+  /**
+   * Names that identify the wiki which the file comes from. They change no row, so the input's identity leaves
+   * them out.
+   */
   marks?: string[];
   /** Decoded bytes before the first record. */
   headerBytes: number;

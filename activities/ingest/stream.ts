@@ -5,9 +5,9 @@ import type { Decoded } from '../../lib/formats/memory.js';
 import { textOf } from '../../lib/formats/stream.js';
 import type { ActivityContext } from '../context.js';
 import { addTo } from '../units.js';
-import { MAX_STREAM_UNIT_BYTES, rangeOf, startOf, type PlannedFile } from './input.js';
+import { MAX_STREAM_UNIT_BYTES, rangeOf, firstBoundaryOf, type PlannedFile } from './input.js';
 import { boundaryAfter, tallyOf, type FileReceipt, type Load } from './receipts.js';
-import { parseUnit, type UnitToRead } from './unit.js';
+import { parseInThread, type UnitToRead } from './unit.js';
 
 const UNITS_AHEAD = Math.min(availableParallelism(), 6);
 
@@ -49,7 +49,7 @@ class Segments {
   }
 
   /** Unit `index` and up to `extra` after it. */
-  async window(index: number, extra: number): Promise<Decoded> {
+  async bytesFrom(index: number, extra: number): Promise<Decoded> {
     await this.reach(index + extra);
     const end = Math.min(this.count, index + extra + 1);
     const segments = Array.from({ length: end - index }, (_, i) => this.held.get(index + i)!);
@@ -86,9 +86,9 @@ export function readStream(
     const tally = tallyOf([], 0, false);
     const chunks = textOf(bytes, file.origin, (size) => context.report(Object.assign(tally, { size })));
     const segments = new Segments(file, chunks, context.signal);
-    const read = (unit: UnitToRead): Promise<FileReceipt | null> => parseUnit(context, plan.source, unit);
+    const read = (unit: UnitToRead): Promise<FileReceipt | null> => parseInThread(context, plan.source, unit);
     const ahead: { receipt: Promise<FileReceipt | null>; isReused: boolean }[] = [];
-    let boundary = startOf(file);
+    let boundary = firstBoundaryOf(file);
     let index = 0;
     try {
       for (; await segments.reach(index); index++) {
@@ -100,7 +100,7 @@ export function readStream(
           const [done] = await receipts.ofUnits([unit]);
           const receipt = done
             ? Promise.resolve(done)
-            : read({ ...unit, decoded: await segments.window(next, 1) });
+            : read({ ...unit, decoded: await segments.bytesFrom(next, 1) });
           // It is awaited in its turn. Until then, Node must not take its failure for an unhandled one.
           receipt.catch(() => {});
           ahead.push({ receipt, isReused: done !== undefined });
@@ -109,7 +109,7 @@ export function readStream(
         const first = ahead.shift()!;
         let receipt = await first.receipt;
         for (let extra = 1; !receipt || !boundaryAfter(unit, boundary, receipt); extra *= 2) {
-          receipt = await read({ ...unit, boundary, decoded: await segments.window(index, extra) });
+          receipt = await read({ ...unit, boundary, decoded: await segments.bytesFrom(index, extra) });
         }
         boundary = boundaryAfter(unit, boundary, receipt)!;
         segments.release(index);

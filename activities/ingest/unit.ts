@@ -7,9 +7,9 @@ import { writeReceipt } from '../../lib/lake/write/receipts.js';
 import { stageRows, type RowSink } from '../../lib/lake/write/staging.js';
 import { NeedsContext, UserError } from '../../lib/util/errors.js';
 import { threadTask, type ThreadContext } from '../context.js';
-import { locate, startOf, type PlannedUnit } from './input.js';
+import { formatOf } from './formats.js';
+import { locate, firstBoundaryOf, type PlannedUnit } from './input.js';
 import { stemOf, type FileReceipt } from './receipts.js';
-import { formatOf } from './sizing.js';
 import type { Format } from './source.js';
 
 export interface UnitToRead extends PlannedUnit {
@@ -47,14 +47,14 @@ function readRows(
 }
 
 /** Stages one unit and writes its receipt. Gives null where a guessed start led nowhere, or a stream's bytes ran out. */
-async function readUnit(
+async function parseUnit(
   { lake, source, checkCancelled }: ThreadContext,
   sourceName: string,
   wanted: UnitToRead,
 ): Promise<FileReceipt | null> {
   const { file, index, boundary, decoded } = wanted;
   const format = formatOf(await source(sourceName), file);
-  const start = boundary ?? (index === 0 ? startOf(file) : undefined);
+  const start = boundary ?? (index === 0 ? firstBoundaryOf(file) : undefined);
   const unit = { input: file.id, index, stem: stemOf(wanted, boundary !== undefined) };
   try {
     const options = {
@@ -79,4 +79,4 @@ async function readUnit(
   }
 }
 
-export const parseUnit = threadTask(import.meta.url, 'readUnit', readUnit);
+export const parseInThread = threadTask(import.meta.url, 'parseUnit', parseUnit);

@@ -12,10 +12,10 @@ import { collectionsOf } from '../analysis/collection.js';
 import { threadTask, type ActivityContext } from '../context.js';
 import { startLoad } from '../ingest/activities.js';
 import type { Batch } from '../ingest/batches.js';
+import { finishLoad } from '../ingest/finish.js';
 import { shownName } from '../ingest/input.js';
 import { knownInputs } from '../ingest/known.js';
 import { planChange } from '../ingest/plan.js';
-import { summarizeLoad } from '../ingest/summary.js';
 import type { Preview } from '../preview.js';
 import { fileSources, type FileSourceName } from '../sources.js';
 import { paged, toDoAndDone, unitDone, type Plan, type Unit, type UnitDone } from '../units.js';
@@ -157,7 +157,7 @@ export async function endRereading(
   publicationId: string,
 ): Promise<void> {
   if (endOf(context.lake, nameOf(overlap))) return;
-  await summarizeLoad(context, publicationId);
+  await finishLoad(context, publicationId);
   await end(context.lake, nameOf(overlap));
 }
 

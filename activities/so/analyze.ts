@@ -2,7 +2,7 @@ import { rowsOf } from '../../lib/lake/db/query.js';
 import { literal } from '../../lib/lake/db/sql.js';
 import type { Lake } from '../../lib/lake/lake.js';
 import {
-  activityOf,
+  phaseActivity,
   answerAnalysis,
   planAnalysis,
   type AnalysisPlan,
@@ -79,7 +79,7 @@ const findingMentions: Phase<Options, null> = {
   },
 };
 
-export const findMentions = activityOf(import.meta.url, findingMentions);
+export const findMentions = phaseActivity(import.meta.url, findingMentions);
 
 export const postAnalysis: Analysis<SoAnalyzeOptions, Options, null, SoAnalyzeResult, 'findMentions'> = {
   name: 'soAnalyze',

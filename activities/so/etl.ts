@@ -7,8 +7,8 @@ import { filesOf, valueColumns, type Row } from '../../lib/lake/table.js';
 import { BadRecord, OtherContent, WrongFormat } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
 import { parseFiles } from '../ingest/activities.js';
+import { finishLoad, type LoadResult } from '../ingest/finish.js';
 import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
-import { summarizeLoad, type LoadResult } from '../ingest/summary.js';
 import type { Tally } from '../units.js';
 import { csvLayoutOf, type CsvLayout } from './csv/layout.js';
 import { CsvReader } from './csv/reader.js';
@@ -53,7 +53,7 @@ const DUMP_MEMBER = /(?:^|[/._-])(posts|users)\.xml$/i;
 const FABRICATED: unknown[] = [1_000_000_001, 1_000_000_010];
 const UNIT_BYTES = 32 << 20;
 
-/** With no host to go by, posts stay apart from every named site, so that a dump never swallows a sample. */
+/** Posts whose path names no host go to an unnamed site, so that they are never merged into another site's dump. */
 function siteOf({ path, member }: Inspected, isDump: boolean): string {
   const names = [member ?? '', isDump || member !== undefined ? basename(path) : '', basename(dirname(path))];
   const hosts = names.map((name) => HOST.exec(name.toLowerCase())?.[0]);
@@ -134,14 +134,14 @@ async function countPosts(lake: Lake, sites: string[]): Promise<PostCounts> {
   return { ...counts!, notes };
 }
 
-/** Turns a batch of units into staged rows, with the reader that `postsSource` has for their format. */
+/** Turns a batch of units into staged rows, with `CsvReader` or `DumpReader`. `postsSource` says which reads what. */
 export const parsePosts = parseFiles;
 
-export async function summarizePosts(
+export async function finishPosts(
   context: ActivityContext,
   publicationId: string,
   tally: Tally,
 ): Promise<LoadResult & PostCounts> {
-  const result = await summarizeLoad(context, publicationId, tally);
+  const result = await finishLoad(context, publicationId, tally);
   return { ...result, ...(await countPosts(context.lake, result.collections)) };
 }

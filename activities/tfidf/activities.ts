@@ -1,7 +1,7 @@
 import { rowsOf } from '../../lib/lake/db/query.js';
 import { isAmong } from '../../lib/lake/db/sql.js';
 import {
-  activityOf,
+  phaseActivity,
   answerAnalysis,
   planAnalysis,
   type AnalysisPlan,
@@ -83,10 +83,10 @@ const phases = {
   scoreTerms: scoring,
 };
 
-export const gatherText = activityOf(import.meta.url, gatheringText);
-export const countTerms = activityOf(import.meta.url, countingTerms);
-export const countDocuments = activityOf(import.meta.url, countingDocuments);
-export const scoreTerms = activityOf(import.meta.url, scoring);
+export const gatherText = phaseActivity(import.meta.url, gatheringText);
+export const countTerms = phaseActivity(import.meta.url, countingTerms);
+export const countDocuments = phaseActivity(import.meta.url, countingDocuments);
+export const scoreTerms = phaseActivity(import.meta.url, scoring);
 
 /** One analysis serves every source. */
 export const tfidfAnalysis = (

@@ -6,7 +6,7 @@ import { fileSources } from '../sources.js';
 import type { Finding } from './findings.js';
 import type { Options } from './tables.js';
 
-const PATHS_A_COMMAND = 200;
+const PATHS_PER_COMMAND = 200;
 /** Each workflow comes after those whose tables it reads. */
 const ORDER = [
   ...Object.keys(fileSources),
@@ -20,8 +20,10 @@ const ORDER = [
 ];
 
 function inGroups<T>(items: T[]): T[][] {
-  const count = Math.ceil(items.length / PATHS_A_COMMAND);
-  return Array.from({ length: count }, (_, i) => items.slice(i * PATHS_A_COMMAND, (i + 1) * PATHS_A_COMMAND));
+  const count = Math.ceil(items.length / PATHS_PER_COMMAND);
+  return Array.from({ length: count }, (_, i) =>
+    items.slice(i * PATHS_PER_COMMAND, (i + 1) * PATHS_PER_COMMAND),
+  );
 }
 
 /** The fewest invocations that do the same, in an order that works. */

@@ -7,7 +7,7 @@ import type { MergedTable } from '../../lib/lake/table.js';
 import { receiptPath, receiptsIn } from '../../lib/lake/write/receipts.js';
 import { mendedRejectsOf } from '../../lib/lake/write/rejects.js';
 import { UserError } from '../../lib/util/errors.js';
-import { startOf, isStream, type PlannedFile } from '../ingest/input.js';
+import { firstBoundaryOf, isStream, type PlannedFile } from '../ingest/input.js';
 import { totalsOf, type Loaded } from '../ingest/loaded.js';
 import { boundaryAfter, type FileReceipt } from '../ingest/receipts.js';
 import { isSizing } from '../ingest/sizing.js';
@@ -136,7 +136,7 @@ export class InputReceipts {
 
 /** True if each unit began where the one before it ended. */
 function joins(file: PlannedFile, receipts: FileReceipt[]): boolean {
-  let boundary: Boundary | undefined = startOf(file);
+  let boundary: Boundary | undefined = firstBoundaryOf(file);
   try {
     return receipts.every(
       (receipt, index) => (boundary = boundaryAfter({ file, index }, boundary!, receipt)),

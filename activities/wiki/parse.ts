@@ -3,8 +3,8 @@ import { rootOf } from '../../lib/formats/xml/markup.js';
 import { bomBytes } from '../../lib/util/bytes.js';
 import { OtherContent, UserError, WrongFormat } from '../../lib/util/errors.js';
 import { parseFiles } from '../ingest/activities.js';
+import { finishLoad } from '../ingest/finish.js';
 import type { FileSource, Format, Inspected, Layout } from '../ingest/source.js';
-import { summarizeLoad } from '../ingest/summary.js';
 import { refuseOtherWikis } from './clash.js';
 import { namespaceOfFile } from './namespaces.js';
 import { siteOf } from './site.js';
@@ -123,7 +123,10 @@ export const revisionsSource: FileSource<WikiParseOptions> = {
   },
 };
 
-/** Turns a batch of units into staged rows, with the reader that `revisionsSource` has for their format. */
+/**
+ * Turns a batch of units into staged rows, with `MediaWikiReader` or `SnapReader`. `revisionsSource` says which
+ * reads what.
+ */
 export const parseRevisions = parseFiles;
 
-export const summarizeRevisions = summarizeLoad;
+export const finishRevisions = finishLoad;

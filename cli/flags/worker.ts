@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { MIN_MEMORY_MB_A_THREAD, type WorkerSettings } from '../../worker/settings.js';
+import { MIN_MEMORY_MB_PER_THREAD, type WorkerSettings } from '../../worker/settings.js';
 
 export interface SettingsFlags extends Omit<WorkerSettings, 'memoryMb'> {
   memory?: number;
@@ -44,8 +44,10 @@ export function settingsOf(
   command: Command,
   { threads: count, memory, metrics, logFormat }: SettingsFlags,
 ): WorkerSettings {
-  const least = MIN_MEMORY_MB_A_THREAD * (count ?? 1);
+  const least = MIN_MEMORY_MB_PER_THREAD * (count ?? 1);
   if (memory !== undefined && memory < least)
-    command.error(`error: --memory: give at least ${least}MB, which is ${MIN_MEMORY_MB_A_THREAD}MB a thread`);
+    command.error(
+      `error: --memory: give at least ${least}MB, which is ${MIN_MEMORY_MB_PER_THREAD}MB a thread`,
+    );
   return { threads: count, memoryMb: memory, metrics, logFormat };
 }

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { Population } from '../../activities/analysis/population.js';
-import type { LoadResult } from '../../activities/ingest/summary.js';
+import type { LoadResult } from '../../activities/ingest/finish.js';
 import type { FileSourceName } from '../../activities/sources.js';
 import type { Counts } from '../../activities/units.js';
 import type { Accounts } from '../../lib/lake/write/ledger.js';

@@ -19,7 +19,7 @@ export type Context = Record<string, string | number | boolean> | null;
 
 /** The state between two units. */
 export interface Boundary {
-  /** Receipts store the state under this name. */
+  /** The decoder's state. It is called `seam` because stored receipts use that name. */
   seam: DecoderState;
   /** Decoded bytes before the next unit. */
   offset: number;

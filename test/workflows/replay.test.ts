@@ -70,7 +70,7 @@ function stubActivities() {
     listUnits: async () => [unitAt(2), unitAt(3)],
     confirmBoundariesSoFar: async () => ({ partitions: planOf(), published: {} }),
     confirmBoundaries: async () => planOf(),
-    fetchItems: async (_plan, { to }) => ({ ...anyResult, cursor: to - 500, pagesASecond: 0.02 }),
+    fetchItems: async (_plan, { to }) => ({ ...anyResult, cursor: to - 500, pagesPerSecondOfHistory: 0.02 }),
   };
 }
 

@@ -76,7 +76,7 @@ describe('a workflow, with activities that do no work', () => {
       confirmBoundaries: (plan) => planOf(0, { id: plan }),
       publishPartition: () => ({ tally: {} }),
       clearStaged() {},
-      summarizeRevisions: (_publication, tally) => tally,
+      finishRevisions: (_publication, tally) => tally,
       ...overrides,
     };
     return start('wikiParse', { input: ['/unread'] });
@@ -136,7 +136,7 @@ describe('a workflow, with activities that do no work', () => {
       },
       confirmBoundaries: (plan, published) => planOf(3, { id: `${plan} after ${published}` }),
       publishPartition: () => (partitions++, { tally: {} }),
-      summarizeRevisions: (publication, { units, rows }) => ({ publication, units, rows }),
+      finishRevisions: (publication, { units, rows }) => ({ publication, units, rows }),
     });
     assert.deepEqual(await handle.result(), {
       publication: `plan 1 after ${publications}`,
@@ -258,9 +258,9 @@ describe('a workflow, with activities that do no work', () => {
         asked.push([from, to]);
         if (to === 1799) await new Promise((resolve) => (end = resolve));
         // At this density the 900 seconds after the first request hold three times five pages.
-        return { tally: { rows: 1, bytes: 99 }, cursor: to - 100, pagesASecond: 0.017 };
+        return { tally: { rows: 1, bytes: 99 }, cursor: to - 100, pagesPerSecondOfHistory: 0.017 };
       },
-      summarizeItems: (_plan, tally) => tally,
+      finishItems: (_plan, tally) => tally,
     };
     const handle = await start('hnBackfill', { apiUrl: 'http://127.0.0.1:9' });
     await until('one window is left', async () => (await handle.query('progress')).stage.rows === 8 && end);
@@ -283,7 +283,7 @@ describe('a workflow, with activities that do no work', () => {
       let plans = 0;
       const handle = await startLoad(3, {
         planFiles: () => planOf(3, { id: `${++plans}` }),
-        summarizeRevisions(plan, { units }) {
+        finishRevisions(plan, { units }) {
           if (plans <= changes) throw ApplicationFailure.nonRetryable('It keeps changing', 'InputChanged');
           return { plan, units };
         },

@@ -3,8 +3,8 @@ import type { Lake } from '../../lib/lake/lake.js';
 import { isUnfinished, listRuns } from '../../lib/lake/runs/runs.js';
 import { digest } from '../../lib/util/basics.js';
 import { isoTime } from '../../lib/util/time.js';
-import { summaryOf, withoutQuery } from '../../workflows/shared/describe.js';
 import type { WorkflowName } from '../../workflows/inputs/index.js';
+import { summaryOf, withoutQuery } from '../../workflows/shared/describe.js';
 import { workflowQueue } from '../../workflows/shared/protocol.js';
 
 /** How long a run stands still after its worker was killed in the middle of a workflow task. */

@@ -12,7 +12,10 @@ import type { RunActivities } from '../../worker/activities.js';
 import { asMarkdown } from './describe.js';
 import { unitQueue } from './protocol.js';
 
-/** The worker marks lasting faults as not retryable. All others are waited out, for however long. */
+/**
+ * Retries have no limit here. The worker ends them by marking a lasting fault as not retryable, or an unknown one
+ * after four tries.
+ */
 const retryUpTo = (maximumInterval: ActivityOptions['heartbeatTimeout']): ActivityOptions => ({
   // This is short, because it is also how long a killed worker's activities stay lost.
   heartbeatTimeout: '5s',

@@ -15,7 +15,7 @@ export const plural = (count: number, noun: string): string =>
 export const timeSpan = (ms: number): string =>
   prettyMs(Math.max(ms, 1000), { unitCount: 2, secondsDecimalDigits: 0 });
 
-/** A query can hold a token. */
+/** An address's query can hold a secret token, so it is never shown. */
 export const withoutQuery = (input: string): string =>
   /^https?:/i.test(input) ? input.replace(/[?#].*/, '') : input;
 

@@ -17,7 +17,7 @@ export interface FanOutState<U extends Unit = Unit, Published = unknown> {
   stagedBytes: number;
 }
 
-export const startOf = <U extends Unit, Published>(plan: Plan<U>): FanOutState<U, Published> => ({
+export const initialState = <U extends Unit, Published>(plan: Plan<U>): FanOutState<U, Published> => ({
   waiting: [...plan.units],
   listed: 0,
   publishedMs: Date.now(),

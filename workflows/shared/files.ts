@@ -4,11 +4,11 @@ import type { FileOptions } from '../../activities/ingest/activities.js';
 import type { Batch } from '../../activities/ingest/batches.js';
 import type * as downloads from '../../activities/ingest/downloads.js';
 import type * as publication from '../../activities/ingest/publication.js';
-import type { Published } from '../../activities/ingest/publication.js';
+import type { PublishCursor } from '../../activities/ingest/publication.js';
 import type { FileSourceName } from '../../activities/sources.js';
 import type { Plan } from '../../activities/units.js';
 import { activitiesOf, runUnit } from './activities.js';
-import { fanOut, startOf } from './fan-out.js';
+import { fanOut, initialState } from './fan-out.js';
 import type { Run } from './run.js';
 
 const { planDownloads, downloadFile } = activitiesOf<typeof downloads>('downloads');
@@ -30,10 +30,10 @@ export async function planUnits(
   run: Run,
   source: FileSourceName,
   options: FileOptions,
-  downloads?: string,
+  downloadPlanId?: string,
 ): Promise<Plan<Batch>> {
   for (;;) {
-    const plan = await run.plan(planFiles, source, options, downloads);
+    const plan = await run.plan(planFiles, source, options, downloadPlanId);
     if (!plan.needsSizing) return plan;
     await run.forEachUnit(plan, sizeArchive);
     await run.plan(saveSizes, plan.id);
@@ -43,10 +43,10 @@ export async function planUnits(
 /** Gives the function that publishes the plan's first units while later ones still run. */
 export const publishingEarly =
   (plan: Plan) =>
-  async (upTo: number, before: Published | undefined): Promise<Published> => {
+  async (upTo: number, before: PublishCursor | undefined): Promise<PublishCursor> => {
     const { partitions, published } = await confirmBoundariesSoFar(plan.id, upTo, before);
     if (!partitions) return published;
-    await fanOut(partitions, startOf(partitions), {
+    await fanOut(partitions, initialState(partitions), {
       concurrency: concurrencyFor(partitions),
       work: (unit) => runUnit(publishPartition, 'workflow', partitions.id, unit),
     });
@@ -54,8 +54,11 @@ export const publishingEarly =
     return published;
   };
 
-/** Publishes all that was not `published` early. Gives the id of that publication. */
-export async function publishStaged(run: Run, plan: Plan, published?: Published): Promise<string> {
+/**
+ * Publishes all that was not `published` early. Gives the publication's id to the workflow's last step, which
+ * clears the staged files.
+ */
+export async function publishStaged(run: Run, plan: Plan, published?: PublishCursor): Promise<string> {
   const partitions = await run.step(confirmBoundaries, plan.id, published);
   await run.forEachUnit(partitions, publishPartition, {
     queue: 'workflow',
@@ -65,5 +68,8 @@ export async function publishStaged(run: Run, plan: Plan, published?: Published)
   return partitions.id;
 }
 
-/** A worker takes all partitions that it is offered, so few more are offered than one can write at once. */
+/**
+ * A worker accepts every partition that is scheduled. Scheduling only twice its threads keeps one worker from
+ * taking them all.
+ */
 const concurrencyFor = ({ threads }: Plan): number => 2 * threads;

@@ -11,7 +11,7 @@ import {
 } from './protocol.js';
 
 /** The part of the progress that is carried over when a workflow continues as new. */
-export interface Counted {
+export interface CarriedProgress {
   tally: Tally;
   /** The title and the size of the present plan. */
   step?: string;
@@ -40,7 +40,7 @@ export class ProgressReport {
   /** What each running unit has done so far, by its index. */
   private readonly partials = new Map<number, Partial<Tally>>();
 
-  constructor(private readonly counted: Counted) {
+  constructor(private readonly counted: CarriedProgress) {
     setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => ({
       stage: this.withRunningUnits(),
       finished: this.ofFinishedUnits(),

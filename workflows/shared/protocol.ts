@@ -30,7 +30,7 @@ export interface Heartbeat {
 export interface StageProgress extends Tally {
   stage: string;
   phase: 'planning' | 'reading' | 'publishing' | 'done' | 'failed' | 'cancelled';
-  /** Names the work, where a workflow has several plans. */
+  /** The title of the present plan, where a workflow has several. */
   step?: string;
   /** For Hacker News items, the day back to which all are fetched. */
   reached?: string;

@@ -12,7 +12,11 @@ const numbersOf = (result: object): Record<string, number> =>
     Object.entries(result).filter((entry): entry is [string, number] => typeof entry[1] === 'number'),
   );
 
-/** Notes a run's start and end in the lake, where `status` finds them with no server up. The pipeline's children are not noted. */
+/**
+ * Notes a run's start and end in the lake, where `status` finds them with no server up. The memo `isRecorded`
+ * means that the starter has noted the run. A command notes only its start, and a pipeline's record covers its
+ * children wholly.
+ */
 export async function recorded<Result extends object>(
   input: unknown,
   run: () => Promise<Result>,
@@ -22,7 +26,8 @@ export async function recorded<Result extends object>(
   const end = (ending: Pick<RunRecord, 'state' | 'counts' | 'error'>): Promise<void> =>
     CancellationScope.nonCancellable(() => closeRun(ending));
 
-  // A command notes its run itself, and so proves which folder is the lake.
+  // A command writes the record before it starts the run. A worker with a copy of the lake lacks that record, and
+  // so refuses the work.
   if (!continuedFromExecutionRunId && !memo?.isRecorded)
     await openRun({ name, input, version: WORKFLOW_VERSION });
   let result: Result;

@@ -9,9 +9,9 @@ import {
 import { z } from 'zod';
 import type { Plan, Tally, Unit, UnitDone } from '../../activities/units.js';
 import { failedWith, rootCause, runUnit, type Queue, type UnitActivity } from './activities.js';
-import { fanOut, startOf, type FanOut, type FanOutState } from './fan-out.js';
+import { fanOut, initialState, type FanOut, type FanOutState } from './fan-out.js';
 import { migrateFirst } from './migration.js';
-import { noWork, ProgressReport, type Counted } from './progress.js';
+import { noWork, ProgressReport, type CarriedProgress } from './progress.js';
 import { OLD_FORMAT } from './protocol.js';
 import { recorded } from './recorded.js';
 
@@ -21,7 +21,7 @@ const MAX_RESTARTS = 2;
 const CONCURRENCY = 32;
 
 /** What a workflow hands to its own continuation. Callers never give it. */
-export interface Carried extends Counted {
+export interface Carried extends CarriedProgress {
   /** The results of the finished steps, in order. The body runs again from its top, and gets these at once. */
   results: unknown[];
   fanOut?: FanOutState;
@@ -54,7 +54,7 @@ export class Run {
     return this.state.tally;
   }
 
-  /** Calls an activity that lists work. */
+  /** Calls an activity that lists work or prepares it. Progress shows this as planning. */
   plan<Args extends unknown[], Result>(
     activity: (...args: Args) => Promise<Result>,
     ...args: Args
@@ -84,8 +84,9 @@ export class Run {
     const { state, progress } = this;
     return this.once(async () => {
       if (!state.fanOut && !isPublishing) progress.begin(plan);
-      const own = (state.fanOut ??= startOf(plan)) as FanOutState<U, Published>;
-      // The fan-out has these units now, and the plan is carried over too.
+      const own = (state.fanOut ??= initialState(plan)) as FanOutState<U, Published>;
+      // The fan-out's state now holds these units. The plan is carried over too, so this keeps them from being
+      // stored twice.
       plan.units = [];
       progress.show(
         isPublishing ? { phase: 'publishing' } : { phase: 'reading', reached: reached?.(own.waiting) },
@@ -150,7 +151,7 @@ export function runSteps<Options extends object, Result extends object>(
   let progress = new ProgressReport(state);
   return recorded(given, async () => {
     const input: Options & { unitsInFlight?: number } = checked(schema, given);
-    // Activities do not get it, so that it is no part of what identifies an input or an answer.
+    // Activities do not get `unitsInFlight`, so changing it never makes an input or an answer look new.
     const options = { ...input, unitsInFlight: undefined };
     for (; ; progress = new ProgressReport(state)) {
       try {

@@ -1,5 +1,5 @@
 import {
-  activityOf,
+  phaseActivity,
   answerAnalysis,
   planAnalysis,
   type AnalysisPlan,
@@ -46,7 +46,7 @@ const readingHistories: Phase<Options, Shared> = {
   },
 };
 
-export const readHistories = activityOf(import.meta.url, readingHistories);
+export const readHistories = phaseActivity(import.meta.url, readingHistories);
 
 async function answer(context: WarsContext): Promise<EditWarsResult> {
   const { revertsEstimated } = context.shared;

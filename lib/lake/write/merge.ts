@@ -73,12 +73,12 @@ export function mergePartition(
       await creditAnew(sql, ledger, rows);
       for (const input of await inputsWithLosses(sql)) if (input !== POOL) ledger[input]!.isDue = true;
     } else {
-      const inOrder = await tallyIfInOrder(sql, table, candidates);
-      const tallies = inOrder ?? (await tally(sql, table, candidates));
-      for (const { input, keys } of tallies)
+      const inOrder = await countKeysIfInOrder(sql, table, candidates);
+      const counts = inOrder ?? (await countKeys(sql, table, candidates));
+      for (const { input, keys } of counts)
         if (input) (ledger[input] ??= { through: 0, written: 0 }).written += keys;
       if (inOrder) return write(`SELECT ${columns} FROM ${candidates}`);
-      if (tallies.some(({ repeated }) => repeated > 0)) rows = await deduplicated();
+      if (counts.some(({ repeated }) => repeated > 0)) rows = await deduplicated();
     }
     const count = sum(Object.values(ledger).map(({ written }) => written));
     const { memoryMb } = lake.limits;
@@ -90,7 +90,7 @@ export function mergePartition(
   });
 }
 
-/** The ledger after a merge, but for its counts, and what goes. */
+/** Gives the ledger after the merge, with `written` not yet updated, and the inputs whose rows must be removed. */
 function nextLedger(
   before: Ledger,
   units: StagedUnit[],
@@ -129,18 +129,18 @@ async function creditAnew(sql: Sql, ledger: Ledger, rows: string): Promise<void>
 }
 
 /** The keys that one input brought, or with no input, those already stored. */
-interface Tally {
+interface KeyCounts {
   input: string | null;
   keys: number;
   repeated: number;
 }
 
 /** Dumps mostly come with rising keys. Those cannot collide and need no sort, which one light pass shows. */
-async function tallyIfInOrder(
+async function countKeysIfInOrder(
   sql: Sql,
   { key }: MergedTable,
   candidates: string,
-): Promise<Tally[] | undefined> {
+): Promise<KeyCounts[] | undefined> {
   const rises = key
     .map(identifier)
     .reduceRight(
@@ -148,13 +148,13 @@ async function tallyIfInOrder(
         `${column} > lag(${column}) OVER () OR ${column} = lag(${column}) OVER () AND (${rest})`,
       'false',
     );
-  const tallies = await sql.all<Tally & { falls: number }>(`
+  const counts = await sql.all<KeyCounts & { falls: number }>(`
     SELECT input, count(*) AS keys, 0 AS repeated, count(*) FILTER (NOT rises) AS falls
     FROM (SELECT _staged_by AS input, ${rises} AS rises FROM ${candidates}) GROUP BY input`);
-  return tallies.every(({ falls }) => falls === 0) ? tallies : undefined;
+  return counts.every(({ falls }) => falls === 0) ? counts : undefined;
 }
 
-const tally = (sql: Sql, { key }: MergedTable, candidates: string): Promise<Tally[]> =>
+const countKeys = (sql: Sql, { key }: MergedTable, candidates: string): Promise<KeyCounts[]> =>
   sql.all(`
     SELECT input, count(*) AS keys, count_if(copies > 1) AS repeated
     FROM (

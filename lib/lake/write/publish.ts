@@ -30,24 +30,27 @@ const BATCH_BYTES = 64 << 20;
 
 const REMOVALS_AT_ONCE = 16;
 
-/** So many bytes of a collection's first partitions are searched for an id that does not decide the partition. */
+/**
+ * When a clashing id does not decide the partition, only this many bytes of the collection's first partitions are
+ * searched.
+ */
 const CLASH_BYTES = 32 << 20;
 
 /** A unit that is known to begin where the one before it ended. */
 export interface ConfirmedUnit extends StagedUnit {
-  /** The input's path or address, and the position in it where the unit starts. */
+  /** Says where the unit starts, so that a reject can name its file and byte. */
   origin: { name: string; offset: number };
 }
 
-/** The units that a partition still lacks. */
-interface Lack {
+/** A partition, and the units whose rows it does not hold yet. */
+interface PendingPartition {
   partition: string;
   units: StagedUnit[];
   ledger?: Ledger;
 }
 
 /** The rows of one collection that are about to be merged. */
-export interface Meeting {
+export interface RowsToMerge {
   collection: string;
   /** The ids of the staged inputs, and of those that the same partitions hold. */
   inputs: Set<string>;
@@ -59,13 +62,13 @@ export interface PublishOptions {
   /** With it, every unit of the run must be given at once. */
   redo?: Redo;
   /** For a dated table. It runs before any partition is written, and may refuse. */
-  check?(sql: Sql, meeting: Meeting): Promise<void>;
+  check?(sql: Sql, toMerge: RowsToMerge): Promise<void>;
 }
 
 /** One large partition, or small ones of one collection. */
 export interface PartitionBatch {
   /** Each has its ledger as the checks saw it. */
-  partitions: Omit<Lack, 'units'>[];
+  partitions: Omit<PendingPartition, 'units'>[];
   /** True where the collection had no rows then, so that another run may yet decide its kind. */
   isFirst: boolean;
 }
@@ -112,10 +115,10 @@ export function planBatches(
   return lake.sql(async (sql) => {
     const retiring = redo.retired.length > 0 ? (await ledgersOf(lake, table)).keys() : [];
     const partitions = [...new Set([...partitionsOf(units), ...retiring])].sort();
-    const byCollection = new Map<string, Lack[]>();
-    for (const lack of await lacks(lake, sql, table, units, partitions, redo)) {
-      const collection = collectionOf(lack.partition);
-      byCollection.set(collection, [...(byCollection.get(collection) ?? []), lack]);
+    const byCollection = new Map<string, PendingPartition[]>();
+    for (const pending of await pendingPartitions(lake, sql, table, units, partitions, redo)) {
+      const collection = collectionOf(pending.partition);
+      byCollection.set(collection, [...(byCollection.get(collection) ?? []), pending]);
     }
     for (const group of byCollection.values()) await checkRows(lake, sql, table, group, { redo, check });
     return [...byCollection].flatMap(([collection, group]) => {
@@ -149,12 +152,12 @@ function mergeIfLacking(
 ): Promise<void> {
   return lake.sql(async (sql) => {
     const seen = new Map(planned.partitions.map(({ partition, ledger }) => [partition, ledger]));
-    const batch = await lacks(lake, sql, table, units, [...seen.keys()], redo);
+    const batch = await pendingPartitions(lake, sql, table, units, [...seen.keys()], redo);
     if (batch.length === 0) return;
     // A ledger vouches for all of an input's earlier units, so none of those may have left the partition.
-    const hasShrunk = ({ partition, ledger, units: own }: Lack): boolean =>
+    const hasShrunk = ({ partition, ledger, units: own }: PendingPartition): boolean =>
       own.some(({ input }) => (ledger?.[input]?.through ?? 0) < (seen.get(partition)?.[input]?.through ?? 0));
-    const lacking = [...new Set(batch.flatMap((lack) => lack.units))];
+    const lacking = [...new Set(batch.flatMap((pending) => pending.units))];
     if (batch.some(hasShrunk) || (await lostUnits(lake, table, lacking, redo)).length > 0)
       throw new InputChanged(lake.path(table.name));
     // Another run may have published since the checks.
@@ -173,24 +176,24 @@ async function checkRows(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
-  group: Lack[],
+  group: PendingPartition[],
   { redo = NO_REDO, check }: PublishOptions,
 ): Promise<void> {
   const files = stagedFiles(lake, table, group);
   if (!table.evidence || files.length === 0) return;
   await refuseMixedKinds(lake, sql, table, collectionOf(group[0]!.partition), { files });
   await refuseClash(lake, sql, table, group, redo);
-  await check?.(sql, meetingOf(lake, table, group, redo));
+  await check?.(sql, rowsToMerge(lake, table, group, redo));
 }
 
-async function lacks(
+async function pendingPartitions(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
   units: StagedUnit[],
   partitions: string[],
   redo: Redo,
-): Promise<Lack[]> {
+): Promise<PendingPartition[]> {
   const ledgers = await readLedgers(
     sql,
     partitions.map((partition) => tableFile(lake, table, partition)),
@@ -203,17 +206,23 @@ async function lacks(
 }
 
 /** In the order of each input's units, since the later of two records with one key wins. */
-function stagedFiles(lake: Lake, table: MergedTable, group: Lack[]): string[] {
-  const units = [...new Set(group.flatMap((lack) => lack.units))].sort((a, b) => a.index - b.index);
+function stagedFiles(lake: Lake, table: MergedTable, group: PendingPartition[]): string[] {
+  const units = [...new Set(group.flatMap((pending) => pending.units))].sort((a, b) => a.index - b.index);
   const files = units.map((unit) => stagedRows(lake, table, unit.stem));
   if (!files.every((file) => existsSync(file)))
     throw new RetryableError('Another run is publishing the same units');
   return files;
 }
 
-function meetingOf(lake: Lake, table: MergedTable, group: Lack[], redo: Redo, more: string[] = []): Meeting {
+function rowsToMerge(
+  lake: Lake,
+  table: MergedTable,
+  group: PendingPartition[],
+  redo: Redo,
+  more: string[] = [],
+): RowsToMerge {
   const collection = collectionOf(group[0]!.partition);
-  const touched = group.filter((lack) => lack.units.length > 0);
+  const touched = group.filter((pending) => pending.units.length > 0);
   const stored = touched.flatMap(({ partition, ledger }) =>
     ledger ? tableFile(lake, table, partition) : [],
   );
@@ -237,7 +246,7 @@ async function refuseClash(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
-  group: Lack[],
+  group: PendingPartition[],
   redo: Redo,
 ): Promise<void> {
   if (!table.clash) return;
@@ -246,30 +255,30 @@ async function refuseClash(
   const others = id === table.key[0] ? [] : filesOf(lake, table, collectionOf(group[0]!.partition));
   let bytes = 0;
   const first = others.filter((file, i) => (bytes += bytesOf(file)) <= CLASH_BYTES || i === 0);
-  const { collection, rows } = meetingOf(lake, table, group, redo, first);
+  const { collection, rows } = rowsToMerge(lake, table, group, redo, first);
   const [clash] = await sql.all<{ id: number }>(
     `SELECT ${identifier(id)} AS id FROM ${rows} GROUP BY 1 HAVING ${when} ORDER BY 1 LIMIT 1`,
   );
   if (clash) throw new UserError(message(collection, clash.id));
 }
 
-function* batches(lake: Lake, table: MergedTable, group: Lack[]): Generator<Lack[]> {
-  const units = new Set(group.flatMap((lack) => lack.units));
+function* batches(lake: Lake, table: MergedTable, group: PendingPartition[]): Generator<PendingPartition[]> {
+  const units = new Set(group.flatMap((pending) => pending.units));
   const rowBytes = new Map(
     [...units].map((unit) => [unit, bytesOf(stagedRows(lake, table, unit.stem)) / unit.rows]),
   );
-  let batch: Lack[] = [];
+  let batch: PendingPartition[] = [];
   let total = 0;
-  for (const lack of group) {
+  for (const pending of group) {
     const bytes =
-      bytesOf(tableFile(lake, table, lack.partition)) +
-      sum(lack.units.map((unit) => rowBytes.get(unit)! * unit.partitions[lack.partition]!));
+      bytesOf(tableFile(lake, table, pending.partition)) +
+      sum(pending.units.map((unit) => rowBytes.get(unit)! * unit.partitions[pending.partition]!));
     if (batch.length > 0 && total + bytes > BATCH_BYTES) {
       yield batch;
       batch = [];
       total = 0;
     }
-    batch.push(lack);
+    batch.push(pending);
     total += bytes;
   }
   yield batch;
@@ -279,27 +288,27 @@ async function mergeBatch(
   lake: Lake,
   sql: Sql,
   table: MergedTable,
-  batch: Lack[],
+  batch: PendingPartition[],
   redo: Redo,
   signal?: AbortSignal,
 ): Promise<void> {
   // A scattered input touches every partition from every staged file: read those once, not once a partition.
-  const reads = sum(batch.map((lack) => lack.units.length));
+  const reads = sum(batch.map((pending) => pending.units.length));
   const files = stagedFiles(lake, table, batch);
   const preload = reads > 4 * files.length;
   if (preload) {
-    const partitions = batch.map((lack) => lack.partition);
+    const partitions = batch.map((pending) => pending.partition);
     await sql.run(
       `CREATE OR REPLACE TABLE incoming AS FROM ${numbered(files)} WHERE ${spanning(table, partitions)}`,
     );
   }
   // A large partition is a batch of its own. DuckDB writes a small one on a single core.
   const sideBySide = pLimit(lake.limits.threads + 1);
-  const merges = batch.map((lack) =>
+  const merges = batch.map((pending) =>
     sideBySide(() => {
-      const own = stagedFiles(lake, table, [lack]);
+      const own = stagedFiles(lake, table, [pending]);
       const incoming = own.length === 0 ? undefined : preload ? 'incoming' : numbered(own);
-      return lake.sql((each) => mergePartition(lake, each, table, { ...lack, incoming, redo }), signal);
+      return lake.sql((each) => mergePartition(lake, each, table, { ...pending, incoming, redo }), signal);
     }),
   );
   await Promise.allSettled(merges);

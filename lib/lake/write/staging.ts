@@ -23,7 +23,7 @@ export const STAGED = { compression: 'snappy', rowGroupRows: 8192 } as const;
 export const UNPLACED = 'unplaced';
 
 /** What a unit found. Part of its receipt. */
-export interface Yield {
+export interface UnitCounts {
   rows: number;
   rejected: number;
   /** The sum of the last key column over the rows, modulo 2^48, or 0 where the key is text. */
@@ -33,14 +33,14 @@ export interface Yield {
 }
 
 /** A finished unit, as the publisher sees it. */
-export interface StagedUnit extends Yield {
+export interface StagedUnit extends UnitCounts {
   /** The input's id, which gets the credit for new keys. */
   input: string;
   /** The unit's place in its input. An input's units are published in this order. */
   index: number;
   /** Its files in the staging folder, less the extension. */
   stem: string;
-  /** Its input's, for the ledgers. */
+  /** The input's precedence, which ledgers store to break ties between inputs of one date. */
   precedence?: string;
 }
 
@@ -109,7 +109,7 @@ export function stageRows<C extends Columns, Extra>(
   table: MergedTable<C>,
   options: StagingOptions,
   fill: (sink: RowSink<C>) => Extra | Promise<Extra>,
-): Promise<Yield & Extra> {
+): Promise<UnitCounts & Extra> {
   const { stem, collection: usual = '' } = options;
   return lake.sql(async (sql) => {
     const { RowBuffer } = await import('../db/rows.js');
@@ -167,7 +167,7 @@ export function stageRows<C extends Columns, Extra>(
 }
 
 /** Stages a unit again under another stem, with `values` in the columns that its leading rows lack. */
-export function place<Unit extends StagedUnit>(
+export function fillLeadingRows<Unit extends StagedUnit>(
   lake: Lake,
   table: MergedTable,
   unit: Unit,

@@ -17,10 +17,10 @@ export const readReceipts = <Receipt>(lake: Lake, table: MergedTable, stems: str
   stems.flatMap((stem) => readReceipt<Receipt>(lake, table, stem) ?? []);
 
 /**
- * Writes a unit's receipt, unless `isTaken` finds that a rival attempt at the same `slot` has: a timed-out attempt and
+ * Writes a unit's receipt, unless `isTaken` finds that another attempt at the same `slot` has: a timed-out attempt and
  * its successor fetch the same things, and only one may count. Says whether this one does.
  */
-export function claimReceipt(
+export function commitReceiptOnce(
   lake: Lake,
   table: MergedTable,
   { slot, isTaken }: { slot: number; isTaken(): boolean },
@@ -28,7 +28,7 @@ export function claimReceipt(
 ): Promise<boolean> {
   return fenced(lake, `${table.name}/receipt-${slot}`, async (folder) => {
     if (isTaken()) {
-      // Rivals that began in the same millisecond share their staged files.
+      // Attempts that began in the same millisecond share their staged files.
       if (readReceipt<ConfirmedUnit>(lake, table, receipt.stem)?.stem !== receipt.stem)
         await dropStaged(lake, table, receipt.stem);
       return false;
@@ -41,7 +41,7 @@ export function claimReceipt(
 }
 
 /** Drops the receipts whose rows a user has deleted, so that they are fetched again, and gives the others. */
-export async function keepBacked<Receipt extends ConfirmedUnit>(
+export async function dropLostReceipts<Receipt extends ConfirmedUnit>(
   lake: Lake,
   table: MergedTable,
   receipts: Receipt[],

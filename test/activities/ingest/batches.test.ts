@@ -18,7 +18,7 @@ describe('many small units', () => {
     const [lake, input] = [temp.lake(), folderOf(Array(75).fill(1))];
     let reads = 0;
     const onTask = ({ name }, run) =>
-      name === 'readUnit' && ++reads === 5 ? Promise.reject(new Error('killed')) : run();
+      name === 'parseUnit' && ++reads === 5 ? Promise.reject(new Error('killed')) : run();
     await assert.rejects(drive({ workflow: wikiParse, onTask }, lake, input), /killed/);
 
     const labels = [];

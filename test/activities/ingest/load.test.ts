@@ -146,7 +146,7 @@ describe('loading files', () => {
       }
     });
 
-    for (const step of ['publishPartition', 'summarizePosts']) {
+    for (const step of ['publishPartition', 'finishPosts']) {
       it(`plan again when published rows are deleted just before the last ${step}`, async () => {
         const lake = temp.lake();
         const around = (kind, call, name) => {

@@ -20,10 +20,10 @@ describe('packed inputs', () => {
   const hashes = (lake) =>
     rows(lake, 'SELECT md5(t::VARCHAR) FROM (SELECT * EXCLUDE (as_of) FROM so_posts) t ORDER BY id');
   /** `soEtl`, and the units that it has parsed. It is killed before a unit that `isFatal`. */
-  function spied(parsed = [], isFatal = (_unit) => false) {
+  function spied(parsed = [], isFatal?) {
     async function onTask({ name, args: [, unit] }, run) {
-      if (name !== 'readUnit') return run();
-      if (isFatal(unit)) throw new Error('killed');
+      if (name !== 'parseUnit') return run();
+      if (isFatal?.(unit)) throw new Error('killed');
       const result = await run();
       parsed.push(`${unit.file.layout.format} ${unit.index}`);
       return result;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { usersTable } from '../../../activities/hn/table.js';
 import { stageRows } from '../../../lib/lake/write/staging.js';
-import { awaitingPublish, claimReceipt } from '../../../lib/lake/write/standalone.js';
+import { awaitingPublish, commitReceiptOnce } from '../../../lib/lake/write/standalone.js';
 import { useTemp } from '../../support/drive.js';
 
 describe('standalone units', () => {
@@ -15,7 +15,8 @@ describe('standalone units', () => {
       return {};
     });
     const receipt = { ...unit, ...found };
-    const claim = (isTaken) => claimReceipt(lake, usersTable, { slot: 0, isTaken: () => isTaken }, receipt);
+    const claim = (isTaken) =>
+      commitReceiptOnce(lake, usersTable, { slot: 0, isTaken: () => isTaken }, receipt);
     assert.deepEqual([await claim(false), await claim(true)], [true, false]);
     assert.deepEqual(await awaitingPublish(lake, usersTable), [receipt]);
   });

@@ -13,6 +13,7 @@ import { isoTime } from '../../lib/util/time.js';
 import type { ActivityContext } from '../context.js';
 import { reusedOf, type Counts, type Tally } from '../units.js';
 import { describeDate } from './as-of.js';
+import { formatOf, tablesOf } from './formats.js';
 import { shownName, type PlannedFile } from './input.js';
 import { removeInputs } from './known.js';
 import { markLoaded, totalsOf } from './loaded.js';
@@ -20,7 +21,6 @@ import { dropMendedRejects } from './mended.js';
 import { askedFiles, sizingUnits, unitsOf } from './plan.js';
 import { clearStaged, type Publication } from './publication.js';
 import { openLoad, Receipts, type FileReceipt } from './receipts.js';
-import { formatOf, tablesOf } from './sizing.js';
 import type { FileSource, Skipped } from './source.js';
 
 const INPUTS_LISTED = 100;
@@ -60,7 +60,7 @@ async function countOutranked(lake: Lake, source: FileSource<never>, files: Plan
 }
 
 /** Ends a load whose last publication is written: clears up, marks its inputs as loaded, and accounts for their records. */
-export async function summarizeLoad(
+export async function finishLoad(
   context: ActivityContext,
   publicationId: string,
   tally?: Tally,
