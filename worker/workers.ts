@@ -1,9 +1,11 @@
 import { fileURLToPath } from 'node:url';
+import { Context } from '@temporalio/activity';
 import { Worker, type WorkerOptions } from '@temporalio/worker';
 import { Lake } from '../lib/lake/lake.js';
 import { inputs } from '../workflows/inputs/index.js';
 import { unitQueue, workflowQueue } from '../workflows/shared/protocol.js';
 import { createActivities } from './activities.js';
+import type { Activity } from './heartbeats.js';
 import { startPool } from './pool.js';
 import { limitsOf, type WorkerSettings } from './settings.js';
 import { warmUp } from './warm-up.js';
@@ -41,6 +43,17 @@ export interface LakeWorker {
   shutdown(): void;
 }
 
+/** An application's activity may have the name of one of ours. Then each workflow gets the one that it means. */
+function withOwnActivities(theirs: object = {}, ours: Record<string, Activity>): object {
+  const all: Record<string, Activity> = { ...ours, ...theirs };
+  for (const [name, own] of Object.entries(theirs) as [string, Activity][]) {
+    if (!Object.hasOwn(ours, name)) continue;
+    all[name] = (...args) =>
+      (OURS.includes(Context.current().info.workflowType!) ? ours[name]! : own)(...args);
+  }
+  return all;
+}
+
 /** Changes nothing that is the process's own. `temporal` may still be connecting, so that the threads warm up meanwhile. */
 export async function createWorkers(
   root: string,
@@ -69,7 +82,7 @@ export async function createWorkers(
     {
       ...shared,
       taskQueue,
-      activities: { ...given.activities, ...activities },
+      activities: withOwnActivities(given.activities, activities),
       ...(workflowsPath ? { workflowsPath } : { workflowBundle }),
       // The wait for a dead worker before a run moves to this one.
       stickyQueueScheduleToStartTimeout: '1s',

@@ -4,8 +4,9 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { remove } from '../../lib/lake/files.js';
 import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
-import type { MergedTable } from '../../lib/lake/table.js';
-import { partitionsOf } from '../../lib/lake/write/ledger.js';
+import { collectionOf, type MergedTable } from '../../lib/lake/table.js';
+import { lastWrite, noteWrite } from '../../lib/lake/write/last-write.js';
+import { lostUnits, partitionsOf } from '../../lib/lake/write/ledger.js';
 import {
   isWorthPublishing,
   planBatches,
@@ -19,7 +20,7 @@ import { receiptPath, writeReceipt } from '../../lib/lake/write/receipts.js';
 import { stagedRows } from '../../lib/lake/write/staging.js';
 import { InputChanged, UserError } from '../../lib/util/errors.js';
 import { inTurnsByOwner } from '../../lib/util/turns.js';
-import { threadTask, type ActivityContext, type LakeContext } from '../context.js';
+import { threadTask, withSignal, type ActivityContext, type LakeContext } from '../context.js';
 import { paged, toDoAndDone, unitDone, type Plan, type Unit, type UnitDone } from '../units.js';
 import { confirmUnits, NOTHING_CONFIRMED, type Confirmation, type Confirmed } from './boundaries.js';
 import { tablesOf } from './formats.js';
@@ -30,13 +31,16 @@ import type { StagedInput } from './source.js';
 
 /** Units wait for the end of their partition until they have staged this many times `publishAfterBytes`. */
 const MAX_WAITING = 10;
+/** A workflow cannot continue as new while it publishes early, so larger publications wait for the end. */
+const MAX_EARLY_BATCHES = 200;
 
 /** The confirmed units that are published together, and the partitions that they go to. */
 export interface Publication {
   planId: string;
   /** By the table's name. */
   units: Record<string, ConfirmedUnit[]>;
-  batches: (PartitionBatch & { table: string })[];
+  /** `checkedAfter` is the id of the last write to the collection that the checks saw. */
+  batches: { table: string; collection: string; partitions: PartitionBatch; checkedAfter?: string }[];
   /** How far the load is confirmed, these units included. */
   confirmation: Confirmation;
 }
@@ -80,12 +84,13 @@ export async function confirmBoundariesSoFar(
   const found = await confirmUnits(context, load, from, await endOfWholePartitions(load, from.next, upTo));
   const isWorthIt = (table: MergedTable): boolean =>
     isWorthPublishing(context.lake, table, unitsIn(table, found.confirmed), load.plan.publishAfterBytes);
-  if (found.confirmed.length === 0 || !tablesOf(load.source).some(isWorthIt))
-    return { published: { confirmation: from, tryAt: upTo + (upTo - from.next) / 4 } };
-  return {
-    partitions: await planPublication(context, load, from, found),
-    published: { confirmation: found.confirmation, tryAt: 0 },
-  };
+  const partitions =
+    found.confirmed.length > 0 && tablesOf(load.source).some(isWorthIt)
+      ? await planPublication(context, load, from, found)
+      : undefined;
+  return partitions && partitions.size <= MAX_EARLY_BATCHES
+    ? { partitions, published: { confirmation: found.confirmation, tryAt: 0 } }
+    : { published: { confirmation: from, tryAt: upTo + (upTo - from.next) / 4 } };
 }
 
 /** Merges the staged rows into one large partition, or into a batch of small ones. */
@@ -94,20 +99,52 @@ export async function publishPartition(
   publicationId: string,
   { index }: Unit,
 ): Promise<UnitDone> {
-  const { lake, signal } = context;
+  const { lake, signal, runId } = context;
   const { planId, batches } = loadPlan<Publication>(lake, publicationId);
-  const { table } = batches[index]!;
-  // A few batches are written sooner one after the other, by a DuckDB that has several threads.
-  const areMany = batches.length >= 2 * lake.limits.threads;
-  const merge = (): Promise<void> =>
-    areMany
+  const { table, collection, checkedAfter } = batches[index]!;
+  const load = await openLoad(context, planId);
+
+  async function publishIfAllowed(): Promise<void> {
+    const last = lastWrite(lake, table, collection);
+    if (last?.id !== checkedAfter && last?.writer !== publicationId)
+      await checkAgain(load, publicationId, table, signal);
+    await noteWrite(lake, table, collection, publicationId);
+    // A few batches are written sooner one after the other, by a DuckDB that has several threads.
+    await (batches.length >= 2 * lake.limits.threads
       ? mergeInThread(context, publicationId, index)
-      : publishPlannedBatch(context, publicationId, index, signal);
+      : publishPlannedBatch(context, publicationId, index, signal));
+  }
+
   // The fence keeps two runs safe. Taking turns saves them from failing each other's attempts.
-  await markingRefusal(await openLoad(context, planId), () =>
-    inTurnsByOwner(lake.path(table), publicationId, merge),
-  );
+  await markingRefusal(load, () => inTurnsByOwner(lake.path(table), runId, publishIfAllowed));
   return unitDone({});
+}
+
+/** The repeated checks in progress. A publication's batches run side by side, and share one. */
+const checks = new Map<string, Promise<unknown>>();
+
+/** Checks all of a publication's rows for one table, as the table is now. */
+function checkAgain(
+  load: Load,
+  publicationId: string,
+  tableName: string,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const { lake, plan, source } = load;
+  const table = tablesOf(source).find(({ name }) => name === tableName)!;
+  const units = loadPlan<Publication>(lake, publicationId).units[tableName]!;
+  async function check(): Promise<void> {
+    if ((await lostUnits(lake, table, units, plan.redo)).length > 0)
+      throw new InputChanged(lake.path(tableName));
+    await planBatches(lake, table, units, signal, optionsFor(load, table));
+  }
+  const key = lake.path(tableName, publicationId);
+  if (!checks.has(key))
+    checks.set(
+      key,
+      check().finally(() => checks.delete(key)),
+    );
+  return checks.get(key)!;
 }
 
 /** Publishes the rejects of the units whose rows are now in the table, and deletes their staged files. */
@@ -122,19 +159,17 @@ async function publishPlannedBatch(
   context: LakeContext,
   publicationId: string,
   index: number,
-  signal?: AbortSignal,
+  signal: AbortSignal,
 ): Promise<void> {
   const { planId, units, batches } = loadPlan<Publication>(context.lake, publicationId);
   const load = await openLoad(context, planId);
-  const { table: name, ...batch } = batches[index]!;
+  const { table: name, partitions } = batches[index]!;
   const table = tablesOf(load.source).find((each) => each.name === name)!;
-  await publishBatch(context.lake, table, units[name]!, batch, signal, optionsFor(load, table));
+  await publishBatch(context.lake, table, units[name]!, partitions, signal, optionsFor(load, table));
 }
 
-const mergeInThread = threadTask(
-  import.meta.url,
-  'publishPlannedBatch',
-  (context, id: string, index: number) => publishPlannedBatch(context, id, index),
+const mergeInThread = threadTask(import.meta.url, 'merge', (context, publicationId: string, index: number) =>
+  withSignal(context, (signal) => publishPlannedBatch(context, publicationId, index, signal)),
 );
 
 const unitsIn = (table: MergedTable, confirmed: Confirmed[]): ConfirmedUnit[] =>
@@ -163,10 +198,19 @@ async function planPublication(
       const units = unitsIn(table, confirmed);
       publication.units[table.name] = units;
       // The checks read partitions, which another run must not replace meanwhile.
-      const batches = await inTurnsByOwner(lake.path(table.name), randomUUID(), () =>
-        planBatches(lake, table, units, context.signal, optionsFor(load, table)),
-      );
-      publication.batches.push(...batches.map((batch) => ({ ...batch, table: table.name })));
+      await inTurnsByOwner(lake.path(table.name), randomUUID(), async () => {
+        for (const partitions of await planBatches(
+          lake,
+          table,
+          units,
+          context.signal,
+          optionsFor(load, table),
+        )) {
+          const collection = collectionOf(partitions[0]!.partition);
+          const checkedAfter = lastWrite(lake, table.name, collection)?.id;
+          publication.batches.push({ table: table.name, collection, partitions, checkedAfter });
+        }
+      });
     }
   });
   // From here on, `verify` must not take the rows that a retired input lacks for damage.

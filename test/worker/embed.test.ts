@@ -5,7 +5,7 @@ import { Lake } from '../../lib/lake/lake.js';
 import { readRun } from '../../lib/lake/runs/runs.js';
 // Built, since its threads and its workflow bundle are.
 import { createWorker } from '../../dist/worker/embed.js';
-import * as workflows from '../../workflows/index.js';
+import * as workflows from '../../dist/workflows/index.js';
 import { inputs } from '../../workflows/inputs/index.js';
 import { HN_ITEMS, receiptsOf, startHeldApi } from '../cli/support.js';
 import { until } from '../support/cli.js';
@@ -31,8 +31,17 @@ describe("in a team's own application", () => {
     const handlers = () => ['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.listenerCount(signal));
     const own = handlers();
     const dataPath = temp.folder();
+    // The application's own activity of this name must not take the place of ours.
+    const activities = { finishItems: async () => ({ written: 'theirs' }) };
     async function whileWorking(use) {
-      const worker = await createWorker({ dataPath, connection, address, makesHnRequests: true, threads: 1 });
+      const worker = await createWorker({
+        dataPath,
+        connection,
+        address,
+        makesHnRequests: true,
+        threads: 1,
+        activities,
+      });
       const running = worker.run();
       return use(worker).finally(() => (worker.shutdown(), running));
     }

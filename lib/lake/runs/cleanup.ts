@@ -28,7 +28,8 @@ function isAbandoned(lake: Lake, folder: string): boolean {
   if (Date.now() - changedMs > STAGED_KEPT_MS) return true;
   const input = soundJson<FileStamp>(lake.path('_receipts', folder, 'input.json'));
   try {
-    return input !== undefined && stateOf(input) !== 'unchanged';
+    // An input that seems gone may lie on a disk that only the workers have, or that is not mounted now.
+    return input !== undefined && stateOf(input) === 'changed';
   } catch {
     // An input that this process may not look at can still be there.
     return false;
@@ -36,7 +37,7 @@ function isAbandoned(lake: Lake, folder: string): boolean {
 }
 
 /**
- * Removes the staged files whose input has changed or is gone, and those that no run has added to for 30 days. The
+ * Removes the staged files whose input has changed, and those that no run has added to for 30 days. The
  * others let the command of a failed or stopped run go on. It stops as soon as `isIdle` says that a run is open.
  */
 export async function removeAbandonedStaging(lake: Lake, isIdle: () => boolean): Promise<void> {

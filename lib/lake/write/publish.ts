@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { digest, sum } from '../../util/basics.js';
+import { sum } from '../../util/basics.js';
 import { InputChanged, RetryableError, UserError } from '../../util/errors.js';
 import type { Sql } from '../db/duckdb.js';
 import { identifier, literal, scan } from '../db/sql.js';
@@ -65,13 +65,8 @@ export interface PublishOptions {
   check?(sql: Sql, toMerge: RowsToMerge): Promise<void>;
 }
 
-/** One large partition, or small ones of one collection. */
-export interface PartitionBatch {
-  /** Each has its ledger as the checks saw it. */
-  partitions: Omit<PendingPartition, 'units'>[];
-  /** True where the collection had no rows then, so that another run may yet decide its kind. */
-  isFirst: boolean;
-}
+/** One large partition, or small ones of one collection. Each has its ledger as the checks saw it. */
+export type PartitionBatch = Omit<PendingPartition, 'units'>[];
 
 /** Merges that share a DuckDB take turns, which bounds their memory. */
 const inTurn: LimitFunction = pLimit(1);
@@ -121,13 +116,9 @@ export function planBatches(
       byCollection.set(collection, [...(byCollection.get(collection) ?? []), pending]);
     }
     for (const group of byCollection.values()) await checkRows(lake, sql, table, group, { redo, check });
-    return [...byCollection].flatMap(([collection, group]) => {
-      const isFirst = filesOf(lake, table, collection).length === 0;
-      return [...batches(lake, table, group)].map((batch) => ({
-        partitions: batch.map(({ partition, ledger }) => ({ partition, ledger })),
-        isFirst,
-      }));
-    });
+    return [...byCollection.values()]
+      .flatMap((group) => [...batches(lake, table, group)])
+      .map((batch) => batch.map(({ partition, ledger }) => ({ partition, ledger })));
   }, signal);
 }
 
@@ -148,10 +139,10 @@ function mergeIfLacking(
   units: StagedUnit[],
   planned: PartitionBatch,
   signal: AbortSignal | undefined,
-  { redo = NO_REDO, check }: PublishOptions,
+  { redo = NO_REDO }: PublishOptions,
 ): Promise<void> {
   return lake.sql(async (sql) => {
-    const seen = new Map(planned.partitions.map(({ partition, ledger }) => [partition, ledger]));
+    const seen = new Map(planned.map(({ partition, ledger }) => [partition, ledger]));
     const batch = await pendingPartitions(lake, sql, table, units, [...seen.keys()], redo);
     if (batch.length === 0) return;
     // A ledger vouches for all of an input's earlier units, so none of those may have left the partition.
@@ -160,13 +151,6 @@ function mergeIfLacking(
     const lacking = [...new Set(batch.flatMap((pending) => pending.units))];
     if (batch.some(hasShrunk) || (await lostUnits(lake, table, lacking, redo)).length > 0)
       throw new InputChanged(lake.path(table.name));
-    // Another run may have published since the checks.
-    if (batch.some(({ partition, ledger }) => digest(ledger) !== digest(seen.get(partition))))
-      await checkRows(lake, sql, table, batch, { redo, check });
-    else if (planned.isFirst)
-      await refuseMixedKinds(lake, sql, table, collectionOf(batch[0]!.partition), {
-        files: stagedFiles(lake, table, batch).slice(0, 1),
-      });
     await mergeBatch(lake, sql, table, batch, redo, signal);
   }, signal);
 }

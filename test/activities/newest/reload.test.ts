@@ -436,6 +436,18 @@ describe('loading again', () => {
           userError('Revision 1', 'two timestamps', '--wiki NAME'),
         );
         assert.deepEqual(await column(lake, 'timestamp', 'wiki_revisions'), ['2010-01-01T00:00:00Z']);
+
+        // The same holds where the first wiki arrives after the second has passed its checks.
+        const load = (name, text, options?) =>
+          run(lake, 'wikiParse', { input: [file(name, text, '2021-01-01')], wiki: 'other' }, options);
+        async function around(_kind, call, name) {
+          if (name === 'publishPartition') await load('c.xml', wiki(1, 2010));
+          return call();
+        }
+        await assert.rejects(load('d.xml', wiki(page, 2015), { around }), userError('two timestamps'));
+        assert.deepEqual(await rows(lake, "SELECT page_id FROM wiki_revisions WHERE wiki = 'other'"), [
+          { page_id: 1 },
+        ]);
       });
     }
   });

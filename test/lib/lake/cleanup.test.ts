@@ -30,7 +30,7 @@ describe('the end of a run', () => {
     assert.deepEqual(readdirSync(lake.path('_work/plans')), []);
   });
 
-  it('removes staged files whose input changed or went, or after 30 days, but none while a run is open', async () => {
+  it('removes staged files whose input changed, or after 30 days, but none while a run is open', async () => {
     const [lake, inputs] = [temp.lake(), temp.folder()];
     const staged = lake.path('_work/staged/so/posts');
     const ages = { changed: 0, gone: 0, old: 31, usable: 29 };
@@ -47,13 +47,13 @@ describe('the end of a run', () => {
     await closeRun(lake, 'first', { state: 'failed' });
     assert.deepEqual(readdirSync(staged).sort(), Object.keys(ages));
     await closeRun(lake, 'last', { state: 'failed' });
-    assert.deepEqual(readdirSync(staged), ['usable']);
+    assert.deepEqual(readdirSync(staged).sort(), ['gone', 'usable']);
   });
 
   describe('of a real load @slow', () => {
     const cli = useCli();
 
-    it("keeps a stopped load's staged files until its input is deleted", async () => {
+    it("keeps a stopped load's staged files until its input changes", async () => {
       const lake = cli.path('lake');
       const filesIn = (folder) =>
         existsSync(join(lake, folder))
@@ -67,7 +67,7 @@ describe('the end of a run', () => {
       assert.equal((await command.ended).status, 130);
       assert.ok(filesIn('_work/staged').length >= 2);
 
-      rmSync(cli.path('large.csv'));
+      writeFileSync(cli.path('large.csv'), postsCsv(5));
       writeFileSync(cli.path('small.csv'), postsCsv(10));
       jsonOf(await cli.workflow('soEtl', '--input', 'small.csv', '--data-path', lake, '--json'));
       assert.deepEqual([filesIn('_work/staged'), filesIn('_work/plans')], [[], []]);
