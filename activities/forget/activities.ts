@@ -1,6 +1,7 @@
 import { rmdir } from 'node:fs/promises';
 import type { Lake } from '../../lib/lake/lake.js';
 import { loadPlan, savePlan } from '../../lib/lake/runs/plans.js';
+import { forgetWrites } from '../../lib/lake/write/last-write.js';
 import { UserError } from '../../lib/util/errors.js';
 import type { ActivityContext } from '../context.js';
 import { startLoad } from '../ingest/activities.js';
@@ -61,9 +62,11 @@ export async function finishForget(
   // An analysis may have run meanwhile.
   await removeAnswers(lake, plan);
   for (const collection of plan.collections) {
-    // This fails, as it should, where the collection still has rows.
-    for (const table of fileSources[plan.source].tables)
+    for (const table of fileSources[plan.source].tables) {
+      await forgetWrites(lake, table.name, collection);
+      // This fails, as it should, where the collection still has rows.
       await rmdir(lake.path(table.name, collection)).catch(() => {});
+    }
   }
   await closeRequest(lake, plan.request);
   return { inputs: plan.inputs };

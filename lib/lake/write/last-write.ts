@@ -1,7 +1,7 @@
 // A load checks its rows against the table in one activity and writes them in others. These notes tell it when another
 // load has written to the same site or wiki in between, so that the checks must be repeated.
 import { randomUUID } from 'node:crypto';
-import { readJson, writeJson } from '../files.js';
+import { readJson, remove, writeJson } from '../files.js';
 import type { Lake } from '../lake.js';
 
 interface LastWrite {
@@ -18,3 +18,6 @@ export const lastWrite = (lake: Lake, table: string, collection: string): LastWr
 
 export const noteWrite = (lake: Lake, table: string, collection: string, writer: string): Promise<void> =>
   writeJson(pathOf(lake, table, collection), { writer, id: randomUUID() } satisfies LastWrite);
+
+export const forgetWrites = (lake: Lake, table: string, collection: string): Promise<void> =>
+  remove(pathOf(lake, table, collection));

@@ -10,11 +10,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { listInputs } from '../../../activities/inventory.js';
-import { migrate } from '../../../activities/migrate/activities.js';
 import { catalog } from '../../../activities/views.js';
 import { viewName } from '../../../lib/lake/db/query.js';
 import { Lake } from '../../../lib/lake/lake.js';
-import { drive, rows, useTemp } from '../../support/drive.js';
+import { drive, rows, useTemp, workflows } from '../../support/drive.js';
 import { copyFormat1 } from '../../support/format-1.js';
 import { useOwnState } from '../../support/hn.js';
 import { accounts, userError } from '../ingest/support.js';
@@ -69,7 +68,7 @@ describe('migrating a lake of format 1', () => {
   before(async () => {
     const { lake } = copy('whole');
     before1 = await tablesOf(lake);
-    const result = await drive(migrate, lake, {});
+    const result = await drive(workflows.migrate, lake, {});
     migrated = { lake, result, tables: await tablesOf(lake) };
   });
 
@@ -139,7 +138,7 @@ describe('migrating a lake of format 1', () => {
         assert.deepEqual({ ...countsOf(await tablesOf(lake)), rejects: 2 }, countsOf(before1));
         assert.equal(lake.state(), 'migrating');
       }
-      await driveWithKills(migrate, lake, {}, limits, { afterKill });
+      await driveWithKills(workflows.migrate, lake, {}, limits, { afterKill });
       assert.ok(kills >= 5);
       assert.deepEqual({ ...(await tablesOf(lake)), rejects: [] }, { ...migrated.tables, rejects: [] });
       await assertSound(lake);
@@ -149,7 +148,7 @@ describe('migrating a lake of format 1', () => {
   it('lets a half loaded lake go on from its receipts, with no request to Hacker News', async () => {
     const { lake, input } = copy('half');
     const stored = await tablesOf(lake);
-    await driveWithKills(migrate, lake, {}, [2, 2]);
+    await driveWithKills(workflows.migrate, lake, {}, [2, 2]);
     assert.deepEqual(await tablesOf(lake), stored);
     const { problems, notes } = await verify(lake);
     assert.deepEqual([problems, notes.length], [[], 4]);
@@ -174,7 +173,7 @@ describe('migrating a lake of format 1', () => {
   it('names an overlapping input that is gone, keeps its rows, and mends them once it is loaded again', async () => {
     const { lake, input } = copy('whole');
     renameSync(input('new-Posts.xml'), input('elsewhere'));
-    const { notes } = await drive(migrate, lake, {});
+    const { notes } = await drive(workflows.migrate, lake, {});
     assert.equal(notes.length, 1);
     assert.match(notes[0], /new-Posts\.xml is gone or has changed\. Its rows are mixed with others of dumps/);
     assert.deepEqual((await tablesOf(lake)).so_posts, before1.so_posts);
@@ -192,7 +191,7 @@ describe('migrating a lake of format 1', () => {
   it('gives the newer rows where only the older input is gone', async () => {
     const { lake, input } = copy('whole');
     rmSync(input('old-Posts.xml'));
-    await drive(migrate, lake, {});
+    await drive(workflows.migrate, lake, {});
     assert.deepEqual(
       [(await tablesOf(lake)).so_posts, await scoresOf(lake)],
       [migrated.tables.so_posts, [100]],
@@ -201,7 +200,7 @@ describe('migrating a lake of format 1', () => {
 
   it('forgets one of the inputs that share a partition only if the others can be read again', async () => {
     const { lake, input } = copy('whole');
-    await drive(migrate, lake, {});
+    await drive(workflows.migrate, lake, {});
     const [a, b] = [input('snap-20080103-a.txt'), input('snap-20080103-b.txt')];
     const revisions = async () =>
       (await rows(lake, `SELECT list(rev_id) AS ids FROM wiki_revisions WHERE wiki LIKE 'en%'`))[0].ids;
@@ -224,7 +223,7 @@ describe('migrating a lake of format 1', () => {
     const bytes = readFileSync(lake.path(flipped));
     bytes[40] ^= 1;
     writeFileSync(lake.path(flipped), bytes);
-    await drive(migrate, lake, {});
+    await drive(workflows.migrate, lake, {});
     const { problems, rebuild } = await verify(lake);
     assert.deepEqual(problems.map(({ path }) => path).sort(), [flipped, cut]);
     await obey(lake, rebuild);
@@ -235,7 +234,7 @@ describe('migrating a lake of format 1', () => {
   it('dates the rows of inputs that are gone by the earliest, so that no newer input loses, and names them', async () => {
     const { lake, input } = copy('whole');
     for (const name of ['page-1.csv', 'page-2.csv']) rmSync(input(name));
-    assert.equal((await drive(migrate, lake, {})).notes.length, 2);
+    assert.equal((await drive(workflows.migrate, lake, {})).notes.length, 2);
     const between = saved(input(''), 'between.csv', 'Id,Score\n1,99', '2022-01-01T12:00:00Z');
     await run(lake, 'soEtl', { input: [between], site: 'exports' });
     assert.deepEqual(
@@ -248,19 +247,19 @@ describe('migrating a lake of format 1', () => {
     const { lake, input } = copy('half');
     const [folder] = readdirSync(lake.path('_work/staged/so/posts'));
     truncateSync(lake.path('_work/staged/so/posts', folder, '0.rows'), 100);
-    await drive(migrate, lake, {});
+    await drive(workflows.migrate, lake, {});
     await run(lake, 'soEtl', { input: [input('new-Posts.xml')], site: 'dumps' });
     assert.deepEqual(await scoresOf(lake), [100]);
   });
 
   it('runs again on a lake that has lost its marker, and changes nothing', async () => {
     const { lake } = copy('whole');
-    await drive(migrate, lake, {});
+    await drive(workflows.migrate, lake, {});
     const stored = await tablesOf(lake);
     rmSync(lake.path('threadmill.json'));
     const reopened = Lake.openOrCreate(lake.root);
     assert.equal(reopened.state(), 'migrating');
-    await drive(migrate, reopened, {});
+    await drive(workflows.migrate, reopened, {});
     assert.deepEqual(await tablesOf(reopened), stored);
   });
 });
