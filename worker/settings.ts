@@ -2,7 +2,8 @@ import { availableParallelism } from 'node:os';
 import type { DatabaseLimits } from '../lib/lake/db/duckdb.js';
 import type { LogFormat } from './logging.js';
 
-const MEMORY_MB_PER_THREAD = 450;
+/** DuckDB reserves memory for each column that it writes. With less than this, it writes posts on a single core. */
+const MEMORY_MB_PER_THREAD = 550;
 /** Below this, DuckDB cannot hold the row groups that it is writing. */
 export const MIN_MEMORY_MB_PER_THREAD = 400;
 
