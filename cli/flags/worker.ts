@@ -28,7 +28,7 @@ export const withWorkerSettings = (command: Command): Command =>
     .option('--threads <n>', 'threads for parsing and analysis (default: one a core)', threads)
     .option(
       '--memory <size>',
-      "DuckDB's limit over all threads, past which it spills to disk (default: 450MB a thread)",
+      "DuckDB's limit over all threads, past which it spills to disk (default: 550MB a thread)",
       megabytes,
     )
     .option(
