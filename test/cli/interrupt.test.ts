@@ -44,7 +44,7 @@ describe('Ctrl-C @slow', () => {
     assertFails(await first.ended, 130, /goes on for another command/);
 
     // With no terminal, progress comes as plain lines.
-    await second.says(/^hnBackfill: \d+%, [\d.]+ \w+, [\d,]+ rows/m);
+    await second.says(/^hnBackfill: \d+%, [\d,]+ items, complete back to 2020-/m);
     api.release();
     const ended = await second.ended;
     assert.equal(jsonOf(ended).written, HN_ITEMS);

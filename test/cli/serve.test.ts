@@ -60,7 +60,7 @@ describe('operating a lake @slow', () => {
       api.hold(3);
       const { workflowId } = jsonOf(await cli.workflow(...api.args, ...on('served'), '--detach', '--json'));
       const run = await until('it has rows', async () =>
-        (await status('served')).runs.find(({ progress }) => /[1-9][\d,]* rows/.test(progress)),
+        (await status('served')).runs.find(({ progress }) => /[1-9][\d,]* items/.test(progress)),
       );
       assert.deepEqual([run.id, run.state], [workflowId, 'running']);
 
@@ -74,7 +74,7 @@ describe('operating a lake @slow', () => {
       const { currentDetails } = await server.client.workflow
         .getHandle(workflowId)
         .query('__temporal_workflow_metadata');
-      assert.match(currentDetails, /\*\*\d+%\*\*.*rows.*units? done.*0 rejects/s);
+      assert.match(currentDetails, /\*\*\d+%\*\*.*items.*units? done.*0 rejects/s);
 
       assert.match((await cli.threadmill('cancel', ...on('served'))).stdout, /Stopped hnBackfill-/);
       api.release();
@@ -84,7 +84,7 @@ describe('operating a lake @slow', () => {
       assert.deepEqual([last.state, last.counts.written], ['done', HN_ITEMS]);
     });
 
-    it('runs and records what another client starts with JSON, and gives every activity a summary', async () => {
+    it('runs and records what another client starts with JSON, and shows its steps by name', async () => {
       writeFileSync(cli.path('my_posts.csv'), postsCsv(10));
       const start = (workflowId, input) =>
         server.client.workflow.start('soEtl', { workflowId, taskQueue: server.taskQueue, args: [input] });
@@ -93,7 +93,21 @@ describe('operating a lake @slow', () => {
       const scheduled = (await handle.fetchHistory()).events.filter(
         (event) => event.activityTaskScheduledEventAttributes,
       );
-      const summaries = scheduled.map((event) => JSON.parse(Buffer.from(event.userMetadata.summary.data)));
+      assert.deepEqual(
+        scheduled.map((event) => event.activityTaskScheduledEventAttributes.activityType.name),
+        [
+          'openRun',
+          'planFiles',
+          'parsePosts',
+          'confirmBoundaries',
+          'publishPartition',
+          'finishPosts',
+          'closeRun',
+        ],
+      );
+      const summaries = scheduled.map(({ userMetadata }) =>
+        userMetadata?.summary ? JSON.parse(Buffer.from(userMetadata.summary.data)) : '',
+      );
       assert.ok(
         summaries.some((summary) => /^my_posts\.csv 0–[\d.]+ kB$/.test(summary)),
         `${summaries}`,

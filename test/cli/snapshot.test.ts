@@ -25,7 +25,9 @@ describe('an analysis after kill -9 @slow', () => {
     const command = cli.start('start-workflow', argsFor(lake));
     const stored = () =>
       existsSync(lake.path('_analyses')) ? readdirSync(lake.path('_analyses'), { recursive: true }) : [];
-    await command.reaches('a unit is done', () => stored().some((path) => path.endsWith('0-0.json')));
+    await command.reaches('a unit is done', () =>
+      stored().some((path) => path.endsWith('gathering-text-0.json')),
+    );
     const { supervisor, server } = pidsOf(lake.root);
     for (const pid of [supervisor, command.child.pid, server]) kill(pid);
     await until('all three have ended', () => processesIn(lake.root).length === 0);

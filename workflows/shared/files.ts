@@ -46,8 +46,9 @@ export const publishingEarly =
   async (upTo: number, before: PublishCursor | undefined): Promise<PublishCursor> => {
     const { partitions, published } = await confirmBoundariesSoFar(plan.id, upTo, before);
     if (!partitions) return published;
+    // On the queue of units these would wait behind the parsing. The workflow's own queue has no limit, so few go at once.
     await fanOut(partitions, initialState(partitions), {
-      concurrency: concurrencyFor(partitions),
+      concurrency: 2 * partitions.threads,
       work: (unit) => runUnit(publishPartition, 'workflow', partitions.id, unit),
     });
     await clearStaged(partitions.id);
@@ -60,16 +61,6 @@ export const publishingEarly =
  */
 export async function publishStaged(run: Run, plan: Plan, published?: PublishCursor): Promise<string> {
   const partitions = await run.step(confirmBoundaries, plan.id, published);
-  await run.forEachUnit(partitions, publishPartition, {
-    queue: 'workflow',
-    concurrency: concurrencyFor(partitions),
-    isPublishing: true,
-  });
+  await run.forEachUnit(partitions, publishPartition, { isPublishing: true });
   return partitions.id;
 }
-
-/**
- * A worker accepts every partition that is scheduled. Scheduling only twice its threads keeps one worker from
- * taking them all.
- */
-const concurrencyFor = ({ threads }: Plan): number => 2 * threads;
