@@ -15,7 +15,9 @@ export async function dropMendedRejects(lake: Lake, table: MergedTable, files: P
   const byName = new Map(files.map((file) => [shownName(file), file]));
   for (const { file: old } of knownInputs(lake, [table])) {
     const file = byName.get(shownName(old));
-    const isEarlier = file?.layout.collection === old.layout.collection && stateOf(old) !== 'unchanged';
+    // A file may change or go just after it was read, and is still no earlier version of itself.
+    if (!file || file.id === old.id) continue;
+    const isEarlier = file.layout.collection === old.layout.collection && stateOf(old) !== 'unchanged';
     if (!isEarlier || rejectsOf(lake, table, old.id).length === 0) continue;
     const stored = filesOf(lake, table, old.layout.collection);
     if (stored.length === 0) continue;

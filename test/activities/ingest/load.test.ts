@@ -235,6 +235,13 @@ describe('loading files', () => {
     });
   }
 
+  it('keeps the rejects of a file that is moved away just as its load ends', async () => {
+    const [lake, path] = [temp.lake(), file(posts([1, -1, 2]))];
+    const around = (_kind, call, name) => (name === 'finishPosts' && rmSync(path), call());
+    assert.deepEqual(accounts(await drive(soEtl, lake, { input: [path] }, { around })), [3, 2, 0, 1]);
+    assert.deepEqual(await rows(lake, 'SELECT input FROM rejects'), [{ input: path }]);
+  });
+
   it('lists what it skips in a folder, and lets a log there grow', async () => {
     const folder = dirname(file(posts([1]), 'a.csv'));
     write(folder, 'empty.csv', '');
