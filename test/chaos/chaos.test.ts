@@ -112,10 +112,10 @@ describe('the pipeline under faults @slow', function () {
     const applied = [];
     let ended;
     try {
-      // A command may fail only where a fault came in its time.
+      // A command may fail only where a fault came in its time, or in that of the run which it resumed.
       for (let before = -1; ended?.status !== 0;) {
         assert.ok(
-          applied.length > before,
+          applied.length > before || /^Resuming pipeline/m.test(ended.stderr),
           `${name} failed with no fault, after ${applied}:\n${ended?.stderr}`,
         );
         before = applied.length;
