@@ -44,7 +44,10 @@ describe('a lake', () => {
     for (const name of ['..', 'a/../../b', '..\\b'])
       assert.throws(() => lake.path('so', name), userError('inside the lake'));
     assert.equal(lake.path('/so'), join(lake.root, 'so'));
-    await assert.rejects(load(lake, '1,1,1', { site: '../../../out' }), userError('letters and digits', 'site'));
+    await assert.rejects(
+      load(lake, '1,1,1', { site: '../../../out' }),
+      userError('letters and digits', 'site'),
+    );
     assert.deepEqual(readdirSync(dirname(lake.root)), ['lake']);
   });
 
